@@ -1,0 +1,140 @@
+// Operations on tensors. All are differentiable to any order, in both modes.
+// Operands are taken by value: one that is moved in may lend its buffer to the result.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <vector>
+
+#include "felsen/ad/value.h"
+
+namespace felsen::ad {
+
+/// A shape to give to a result: a static one, or that of another value, known or not.
+class Extents {
+ public:
+  Extents(const Shape& shape);  // NOLINT(google-explicit-constructor)
+  Extents(std::initializer_list<std::int64_t> extents) : Extents(Shape(extents)) {}
+  /// The extents of `x`. They do not keep its elements alive.
+  static Extents of(const Value& x);
+
+  const Shape& shape() const { return shape_; }
+
+ private:
+  friend struct ExtentsAccess;
+  Extents(const Shape& shape, Value witness);
+
+  Shape shape_;
+  Value witness_;
+};
+
+// Element by element, with NumPy's broadcasting. Arithmetic on an integer and a real is real.
+
+Value operator+(Value a, Value b);
+Value operator-(Value a, Value b);
+Value operator*(Value a, Value b);
+/// Always real, also for two integers.
+Value operator/(Value a, Value b);
+Value operator-(Value x);
+Value pow(Value base, Value exponent);
+/// At a tie the derivative goes to `a`.
+Value maximum(Value a, Value b);
+Value minimum(Value a, Value b);
+
+Value exp(Value x);
+Value expm1(Value x);
+Value log(Value x);
+Value log1p(Value x);
+Value sqrt(Value x);
+Value sin(Value x);
+Value cos(Value x);
+Value tanh(Value x);
+Value abs(const Value& x);
+Value floor(Value x);
+
+Value operator<(Value a, Value b);
+Value operator<=(Value a, Value b);
+Value operator>(Value a, Value b);
+Value operator>=(Value a, Value b);
+Value equal(Value a, Value b);
+Value logical_and(Value a, Value b);
+Value logical_or(Value a, Value b);
+Value logical_not(Value x);
+/// `a` where the condition holds, else `b`. Both are computed; `cond` runs one side only.
+Value where(Value condition, Value a, Value b);
+/// Reals become integers by truncation, and it is an error if they do not fit.
+Value cast(Value x, DType dtype);
+
+/// The same elements, as a value that a tape can tell from `x`.
+Value identity(Value x);
+/// The same elements, with derivative zero.
+Value stop_gradient(Value x);
+
+// Shapes. A negative axis counts from the last.
+
+Value full(const Extents& extents, Value scalar);
+Value zeros(const Extents& extents);
+Value ones(const Extents& extents);
+/// The integers from 0 to `count` - 1.
+Value arange(std::int64_t count);
+/// The leading extent of `x`, as an integer scalar.
+Value length(const Value& x);
+
+Value broadcast_to(Value x, const Extents& extents);
+Value reshape(Value x, const Extents& extents);
+Value expand_dims(Value x, int axis);
+Value squeeze(Value x, int axis);
+/// Axis `i` of the result is axis `axes[i]` of `x`.
+Value transpose(Value x, std::vector<int> axes);
+/// Swaps the last two axes.
+Value transpose(Value x);
+/// Joins along the leading axis.
+Value concat(Values parts);
+/// Joins along a new leading axis.
+Value stack(Values parts);
+
+// Reductions.
+
+Value sum(Value x);
+Value sum(Value x, int axis);
+/// Sums over the axes along which `extents` would broadcast to the shape of `x`.
+Value sum_to(Value x, const Extents& extents);
+/// Tied entries share the derivative equally.
+Value max(Value x, int axis);
+Value logsumexp(const Value& x, int axis);
+
+// Linear algebra on the last two axes.
+
+/// Which operands of a product are transposed first.
+struct Transposed {
+  bool left = false;
+  bool right = false;
+};
+/// Leading axes broadcast.
+Value matmul(Value a, Value b, Transposed transposed = {});
+/// The `x` with `matmul(a, x) == b`. Leading axes must be equal; a singular `a` gives NaN.
+Value solve(Value a, Value b);
+
+// Rows, chosen by integer tensors of any shape. An index out of range is an error.
+
+/// The rows `x[index]`.
+Value gather(Value x, Value index);
+/// `x` with `x[index]` replaced by `rows`. An index may occur only once.
+Value scatter(Value x, Value index, Value rows);
+/// `x` with `rows` added to `x[index]`. Repeated indices add up.
+Value scatter_add(Value x, Value index, Value rows);
+
+/// Sends row `i` of `x` to part `parts[i]` of `count`, keeping their order. Parts may be empty.
+Values dynamic_partition(const Value& x, Value parts, int count);
+/// The inverse of `dynamic_partition`.
+Value dynamic_stitch(Values pieces, const Value& parts);
+
+// Random numbers are pure functions of an integer key. A tensor of keys adds its axes in front.
+
+/// An independent key for each integer `counter`.
+Value fold_in(Value key, Value counter);
+/// Uniform on the open interval from 0 to 1.
+Value random_uniform(Value key, const Shape& shape);
+Value random_normal(Value key, const Shape& shape);
+
+}  // namespace felsen::ad

@@ -1,0 +1,92 @@
+"""Declares what felsen builds with. All of it comes from the system: nothing is downloaded."""
+
+def _require(ctx, path, package):
+    if not ctx.path(path).exists:
+        fail("%s is missing. Install the package %s, or run tools/setup.sh." % (path, package))
+
+def _system_library_impl(ctx):
+    _require(ctx, ctx.attr.root + "/" + ctx.attr.header, ctx.attr.package)
+    headers = ""
+    if ctx.attr.root != "/usr/include":
+        ctx.symlink(ctx.attr.root, "include")
+        headers = 'hdrs = glob(["include/**"]), includes = ["include"], '
+    ctx.file("BUILD", 'cc_library(name = "%s", %slinkopts = %r, visibility = ["//visibility:public"])' %
+                      (ctx.attr.target, headers, ctx.attr.linkopts))
+
+_system_library = repository_rule(
+    implementation = _system_library_impl,
+    local = True,
+    attrs = {
+        "header": attr.string(mandatory = True),
+        "linkopts": attr.string_list(),
+        "package": attr.string(mandatory = True),
+        "root": attr.string(default = "/usr/include"),
+        "target": attr.string(mandatory = True),
+    },
+)
+
+def _system_rules_impl(ctx):
+    _require(ctx, ctx.attr.path, ctx.attr.package)
+    copy = ctx.execute(["cp", "-RL", ctx.attr.path + "/.", "."])
+    if copy.return_code:
+        fail(copy.stderr)
+    ctx.file("WORKSPACE", "")
+
+    # Debian's rules_cc imports a helper that Debian's Bazel does not have.
+    for path in ctx.attr.without_toolchain_helper:
+        text = ctx.read(path).replace(', "use_cpp_toolchain"', "")
+        ctx.file(path, text.replace("use_cpp_toolchain()", '["@bazel_tools//tools/cpp:toolchain_type"]'))
+
+_system_rules = repository_rule(
+    implementation = _system_rules_impl,
+    attrs = {
+        "package": attr.string(mandatory = True),
+        "path": attr.string(mandatory = True),
+        "without_toolchain_helper": attr.string_list(),
+    },
+)
+
+def _no_coverage_tools_impl(ctx):
+    ctx.file("BUILD", "\n".join([
+        'filegroup(name = "%s", visibility = ["//visibility:public"])' % name
+        for name in ["coverage_report_generator", "lcov_merger"]
+    ]))
+
+# Every test names these tools, and Bazel would download them.
+_no_coverage_tools = repository_rule(implementation = _no_coverage_tools_impl)
+
+_LIBRARIES = {
+    "beagle": dict(package = "libhmsbeagle-dev", root = "/usr/include/libhmsbeagle-1", header = "libhmsbeagle/beagle.h", linkopts = ["-lhmsbeagle"]),
+    "boost": dict(package = "libboost-graph-dev", header = "boost/graph/adjacency_list.hpp"),
+    "cli11": dict(package = "libcli11-dev", header = "CLI/CLI.hpp"),
+    "eigen": dict(package = "libeigen3-dev", root = "/usr/include/eigen3", header = "Eigen/Core"),
+    "fmt": dict(package = "libfmt-dev", header = "fmt/format.h", linkopts = ["-lfmt"]),
+    "gtest": dict(package = "libgmock-dev", header = "gmock/gmock.h", linkopts = ["-lgmock", "-lgtest_main", "-lgtest", "-pthread"]),
+    "highway": dict(package = "libhwy-dev", header = "hwy/highway.h", linkopts = ["-lhwy"]),
+    "json": dict(package = "nlohmann-json3-dev", header = "nlohmann/json.hpp"),
+    "libpll": dict(package = "libpll-dev", header = "libpll/pll.h", linkopts = ["-lpll"]),
+    "tbb": dict(package = "libtbb-dev", header = "oneapi/tbb.h", linkopts = ["-ltbb"]),
+    "zlib": dict(package = "zlib1g-dev", header = "zlib.h", linkopts = ["-lz"]),
+}
+
+def _unless_declared(rule, name, **attributes):
+    if not native.existing_rule(name):
+        rule(name = name, **attributes)
+
+def felsen_dependencies():
+    """Declares each repository that the calling workspace has not declared itself."""
+    _unless_declared(
+        _system_rules,
+        "rules_cc",
+        package = "bazel-rules-cc",
+        path = "/usr/share/bazel/rules/cc",
+        without_toolchain_helper = [
+            "cc/private/rules_impl/cc_flags_supplier.bzl",
+            "cc/private/rules_impl/compiler_flag.bzl",
+        ],
+    )
+    _unless_declared(_system_rules, "rules_java", package = "bazel-rules-java", path = "/usr/share/bazel/rules/java")
+    _unless_declared(_system_rules, "bazel_skylib", package = "bazel-skylib", path = "/usr/share/bazel/tools/skylib")
+    _unless_declared(_no_coverage_tools, "remote_coverage_tools")
+    for name, library in _LIBRARIES.items():
+        _unless_declared(_system_library, "system_" + name, target = "system_" + name, **library)
