@@ -2,10 +2,36 @@
 
 load("@rules_cc//cc:defs.bzl", "cc_library")
 
-package(default_visibility = ["//src:__subpackages__"])
+_LAYERS = {
+    "ad": glob(["felsen/ad/*.h"]) + ["felsen/ad.h"],
+    "support": ["felsen/error.h"],
+    "phylo": [
+        "felsen/alignment.h",
+        "felsen/tree.h",
+    ],
+    "io": ["felsen/io.h"],
+    "models": [
+        "felsen/model.h",
+        "felsen/parameters.h",
+        "felsen/rates.h",
+    ],
+    "likelihood": [
+        "felsen/likelihood.h",
+        "felsen/pruning.h",
+        "felsen/simulate.h",
+    ],
+}
+
+[cc_library(
+    name = layer,
+    hdrs = headers,
+    strip_include_prefix = "/include",
+    visibility = ["//src/%s:__pkg__" % layer],
+) for layer, headers in _LAYERS.items()]
 
 cc_library(
-    name = "ad",
-    hdrs = glob(["felsen/ad/*.h"]) + ["felsen/ad.h"],
+    name = "umbrella",
+    hdrs = ["felsen/felsen.h"],
     strip_include_prefix = "/include",
+    visibility = ["//:__pkg__"],
 )

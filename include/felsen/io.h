@@ -1,0 +1,54 @@
+// Files. The format is recognised by content, in any encoding and gzipped or not.
+// Whatever cannot be read throws an `InputError` that names the file and the line.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "felsen/alignment.h"
+#include "felsen/error.h"
+#include "felsen/tree.h"
+
+namespace felsen {
+
+/// FASTA, PHYLIP, NEXUS or Clustal.
+Alignment read_alignment(const std::filesystem::path& path);
+/// The same from text, which `source` names in messages.
+Alignment parse_alignment(std::string_view text, const std::string& source = "the alignment");
+
+/// The trees of a Newick or NEXUS file, one at a time, in the memory of one.
+/// Nodes are numbered in the order in which they end in the text.
+class TreeReader {
+ public:
+  explicit TreeReader(const std::filesystem::path& path, Warn warn = {});
+  static TreeReader from_text(std::string_view text, const std::string& source = "the tree",
+                              Warn warn = {});
+  TreeReader(TreeReader&&) noexcept;
+  TreeReader& operator=(TreeReader&&) noexcept;
+  ~TreeReader();
+
+  /// The next tree, or nothing at the end. After it throws for one tree, it goes on to the next.
+  std::optional<Tree> next();
+  /// The file and line at which the last tree began.
+  std::string place() const;
+
+ private:
+  class Parser;
+  explicit TreeReader(std::unique_ptr<Parser> parser);
+  std::unique_ptr<Parser> parser_;
+};
+
+/// The first tree.
+Tree read_tree(const std::filesystem::path& path);
+Tree parse_tree(std::string_view text);
+
+/// Text that reads back as the same tree, with names quoted where they need it.
+std::string to_newick(const Tree& tree);
+/// Throws for what FASTA cannot hold: a name with a line break or outer spaces, or a state set.
+std::string to_fasta(const Alignment& alignment);
+std::string to_nexus(const Alignment& alignment);
+
+}  // namespace felsen

@@ -1,0 +1,59 @@
+// Substitution models by name. docs/models.md gives their conventions.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "felsen/alignment.h"
+
+namespace felsen {
+
+enum class Frequencies : std::uint8_t {
+  /// The usual ones for the model; or a parameter, if `Model::values` has them.
+  kDefault,
+  kEqual,
+  /// Counted from the unambiguous characters.
+  kEmpirical,
+  /// A parameter that starts at the empirical values.
+  kEstimate,
+  /// Those published with a protein matrix.
+  kModel,
+  kF1x4,
+  kF3x4,
+};
+
+enum class RateVariation : std::uint8_t { kNone, kGamma, kGammaMedian, kWeibull, kFree };
+
+struct Model {
+  /// A name such as `HKY` or `LG`, in any case and with its usual aliases, or a PAML file's path.
+  std::string substitution = "JC";
+  Frequencies frequencies = Frequencies::kDefault;
+  RateVariation rate_variation = RateVariation::kNone;
+  int categories = 4;
+  /// Whether some sites are invariable. It is implied by a value for `invariant`.
+  bool has_invariant = false;
+  /// Whether to condition on sites being variable (Lewis 2001).
+  bool has_lewis_correction = false;
+  /// By parameter name: `kappa`, `rates`, `omega`, `frequencies`, `shape`, `category_rates`,
+  /// `category_weights`, `invariant`. One that is left out takes a default.
+  std::map<std::string, std::vector<double>> values;
+  /// The values that a model string gave in braces, which estimation should leave alone.
+  std::set<std::string> held;
+  /// The number of states, where the name of the model says it, as in `MULTI5_MK`.
+  std::optional<int> state_count;
+
+  /// Reads a string as RAxML-NG and IQ-TREE write them, such as `HKY{2.0}+F+G4{0.5}`.
+  /// A PAML file is looked for relative to `folder`. Throws `InputError`.
+  static Model parse(std::string_view text, const std::filesystem::path& folder = {});
+
+  /// The alphabet in which this model reads `alignment`. Throws if the file declared another.
+  Alphabet alphabet_for(const Alignment& alignment, const Warn& warn = {}) const;
+};
+
+}  // namespace felsen

@@ -1,0 +1,62 @@
+// The named, constrained numbers that a likelihood depends on.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace felsen {
+
+enum class Domain : std::uint8_t {
+  kNonNegative,
+  kPositive,
+  /// From 0 up to, and without, 1.
+  kProportion,
+  /// Not negative, with a sum within 1% of 1. The likelihood divides by the sum.
+  kSimplex,
+};
+
+struct Parameter {
+  std::string name;
+  std::vector<double> values;
+  Domain domain = Domain::kNonNegative;
+  /// Whether it is a list, even if of one entry.
+  bool is_list = false;
+  /// The entries that derivatives leave out. Empty means none.
+  std::vector<bool> fixed;
+
+  bool is_fixed(std::size_t entry) const { return !fixed.empty() && fixed[entry]; }
+  /// Whether some entry is not fixed.
+  bool is_free() const;
+  /// `kappa`, or `rates[2]`.
+  std::string label(std::size_t entry) const;
+  /// Throws `InputError` if a value lies outside the domain.
+  void validate() const;
+};
+
+/// Parameters in a fixed order, `branch_lengths` first. Derivatives come in the same form.
+class Parameters {
+ public:
+  Parameters() = default;
+  explicit Parameters(std::vector<Parameter> list) : list_(std::move(list)) {}
+
+  /// The values of the named parameter. Throws `InputError` if there is none.
+  std::vector<double>& operator[](std::string_view name);
+  const std::vector<double>& operator[](std::string_view name) const;
+  const Parameter* find(std::string_view name) const;
+
+  /// Fixes a parameter, or one entry such as `rates[5]`.
+  void fix(std::string_view label);
+
+  std::vector<Parameter>& list() { return list_; }
+  const std::vector<Parameter>& list() const { return list_; }
+
+ private:
+  std::size_t position_of(std::string_view name) const;
+
+  std::vector<Parameter> list_;
+};
+
+}  // namespace felsen

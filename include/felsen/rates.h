@@ -1,0 +1,32 @@
+// Differentiable pieces for substitution models of your own.
+#pragma once
+
+#include "felsen/ad/value.h"
+
+namespace felsen {
+
+/// The reversible rate matrix with these exchange rates (the upper triangle, by rows) and
+/// stationary frequencies, scaled to one expected substitution per unit of length.
+ad::Value reversible_rate_matrix(const ad::Value& exchange_rates, const ad::Value& frequencies);
+
+/// The square matrix `rates`, with a diagonal that makes its rows sum to zero, scaled to one
+/// expected substitution per unit of length at these frequencies.
+ad::Value normalized_rate_matrix(const ad::Value& rates, const ad::Value& frequencies);
+
+/// The stationary distribution of the square matrix `rates`, whose diagonal is ignored.
+ad::Value stationary_distribution(const ad::Value& rates);
+
+/// `exp(Q t)` for each entry `t` of `lengths`, as two more axes. `Q` is `rates` with a diagonal
+/// that makes its rows sum to zero, and need not be reversible. Every entry has full relative
+/// accuracy, and derivatives are exact also where eigenvalues repeat.
+ad::Value transition_matrices(ad::Value rates, ad::Value lengths);
+
+// The rates of `categories` equally probable classes of sites, with mean 1.
+// The gamma rates have derivatives up to the third order.
+
+/// The means of the bins of a gamma distribution (Yang 1994).
+ad::Value gamma_rates(ad::Value shape, int categories);
+ad::Value gamma_median_rates(ad::Value shape, int categories);
+ad::Value weibull_rates(const ad::Value& shape, int categories);
+
+}  // namespace felsen

@@ -1,0 +1,19 @@
+load("//tools/bazel:rules.bzl", "felsen_library")
+
+felsen_library(
+    name = "io",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    visibility = [
+        "//:__pkg__",
+        "//src/job:__pkg__",
+        "//src/models:__pkg__",
+        "//test:__subpackages__",
+    ],
+    deps = [
+        "//include:io",
+        "//src/phylo",
+        "//src/support",
+        "@system_zlib",
+    ],
+)

@@ -1,0 +1,21 @@
+// The readers of each alignment format. Each starts at the line by which its format was recognised.
+#pragma once
+
+#include <string_view>
+
+#include "felsen/alignment.h"
+#include "src/io/text.h"
+
+namespace felsen {
+
+Alignment read_fasta(Text& text);
+Alignment read_clustal(Text& text);
+Alignment read_phylip(Text& text);
+Alignment read_nexus_alignment(Text& text);
+
+bool is_phylip_header(std::string_view line);
+
+/// Replaces each `mark` by what the first sequence has there.
+void resolve_matches(Alignment& alignment, char mark);
+
+}  // namespace felsen

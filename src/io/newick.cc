@@ -1,0 +1,161 @@
+#include "src/io/newick.h"
+
+#include <cmath>
+#include <limits>
+
+#include "felsen/io.h"
+#include "src/io/tokens.h"
+#include "src/support/limits.h"
+#include "src/support/strings.h"
+
+namespace felsen {
+namespace {
+
+constexpr std::string_view kPunctuation = "(),:;";
+constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
+
+/// Keeps its own stack, since a ladder may be millions deep.
+class Parser {
+ public:
+  explicit Parser(Text& text) : text_(text) {}
+
+  NewickNodes parse() {
+    do {
+      while (skip_blanks(text_) == '(') open();
+      add_node(true);
+      while (!first_waiting_.empty() && skip_blanks(text_) == ')') close();
+    } while (!first_waiting_.empty() && expect_comma());
+
+    const std::size_t line = text_.line();
+    const int next = skip_blanks(text_);
+    if (next != ';' && next != Text::kEnd && (text_.line() == line || next != '(')) {
+      text_.fail("{} follows the tree's last closing parenthesis",
+                 shown(text_.peek_line().substr(0, 20)));
+    }
+    nodes_.parents.pop_back();
+    nodes_.lengths.pop_back();
+    return std::move(nodes_);
+  }
+
+ private:
+  void open() {
+    text_.get();
+    first_waiting_.push_back(waiting_.size());
+    require_room(first_waiting_.size());
+  }
+
+  void close() {
+    text_.get();
+    for (std::size_t i = first_waiting_.back(); i < waiting_.size(); ++i) {
+      nodes_.parents[waiting_[i]] = static_cast<int>(nodes_.parents.size());
+    }
+    waiting_.resize(first_waiting_.back());
+    first_waiting_.pop_back();
+    add_node(false);
+  }
+
+  bool expect_comma() {
+    if (text_.accept(',')) return true;
+    if (text_.peek() == ';' || text_.peek() == Text::kEnd) {
+      text_.fail("the tree ends with {} of its parentheses open", first_waiting_.size());
+    }
+    text_.fail("a comma or a closing parenthesis should come before {}",
+               shown(text_.peek_line().substr(0, 20)));
+  }
+
+  void require_room(std::size_t count) const {
+    if (count >= limits::kTreeNodes) text_.fail("the tree has over {} nodes", limits::kTreeNodes);
+  }
+
+  /// At the root, what follows the end of the line belongs to the next tree.
+  int skip_within_node() {
+    if (!first_waiting_.empty()) return skip_blanks(text_);
+    while (text_.peek() == '[' || text_.peek() == ' ' || text_.peek() == '\t') {
+      text_.peek() == '[' ? skip_comment(text_) : static_cast<void>(text_.get());
+    }
+    return text_.peek();
+  }
+
+  /// PAML marks branches with `#1` or `$1`, and placement files number them with `{1}`.
+  void skip_marks() {
+    for (int c = skip_within_node(); c == '#' || c == '$' || c == '{'; c = skip_within_node()) {
+      text_.get();
+      skip_within_node();
+      read_bare(text_, kPunctuation);
+    }
+  }
+
+  /// People leave names with spaces unquoted.
+  std::string read_label() {
+    if (is_quote(skip_within_node())) return read_quoted(text_);
+    std::string label = read_bare(text_, kPunctuation);
+    while (text_.peek() == ' ' && label.size() < limits::kNameBytes) {
+      std::size_t spaces = 0;
+      while (text_.accept(' ')) ++spaces;
+      if (text_.peek() == '#' || text_.peek() == '$' || is_quote(text_.peek())) break;
+      const std::string word = read_bare(text_, kPunctuation);
+      if (!word.empty()) label.append(spaces, ' ').append(word);
+    }
+    return label;
+  }
+
+  void add_node(bool is_tip) {
+    std::string label = read_label();
+    skip_marks();
+    double length = kMissing;
+    const bool followed_whole_number = std::exchange(last_length_was_whole_, false);
+    if (text_.accept(':')) {
+      skip_blanks(text_);
+      const std::string word = read_bare(text_, "(),:;{#$");
+      const std::optional<double> number = parse_number(word);
+      if (!number)
+        text_.fail("the length {} after {} is not a number", shown(word),
+                   shown(label.empty() ? ")" : label));
+      length = *number + 0.0;  // Minus zero is zero.
+      last_length_was_whole_ = parse_count(word) && text_.peek() == ',';
+      skip_marks();
+    } else if (is_tip && followed_whole_number && parse_number(label)) {
+      text_.fail("{} seems to follow a decimal comma; lengths need a decimal point", shown(label));
+    }
+    waiting_.push_back(static_cast<int>(nodes_.parents.size()));
+    nodes_.parents.push_back(-1);
+    nodes_.lengths.push_back(length);
+    nodes_.labels.push_back(std::move(label));
+    nodes_.is_tip.push_back(is_tip);
+    require_room(nodes_.parents.size());
+  }
+
+  Text& text_;
+  NewickNodes nodes_;
+  /// The nodes whose parents have not ended, and where each open parent's start among them.
+  std::vector<int> waiting_;
+  std::vector<std::size_t> first_waiting_;
+  bool last_length_was_whole_ = false;
+};
+
+}  // namespace
+
+NewickNodes read_newick(Text& text) { return Parser(text).parse(); }
+
+std::string to_newick(const Tree& tree) {
+  // A parenthesis opens before a tip for each ancestor of which it is the first.
+  const auto is_first_child = [&](int node) {
+    return node != tree.root() && tree.children(tree.parents()[node]).front() == node;
+  };
+  std::string text;
+  for (const int node : tree.postorder()) {
+    if (tree.is_tip(node)) {
+      if (!text.empty()) text += ',';
+      for (int above = node; is_first_child(above); above = tree.parents()[above]) text += '(';
+    } else {
+      text += ')';
+    }
+    text += quoted_if_needed(tree.labels()[node]);
+    if (node != tree.root() && !std::isnan(tree.lengths()[node])) {
+      text += fmt::format(":{}", tree.lengths()[node]);
+    }
+  }
+  return text + ';';
+}
+
+}  // namespace felsen

@@ -1,0 +1,172 @@
+// Finding the trees in a Newick or NEXUS file.
+#include <algorithm>
+#include <unordered_map>
+
+#include "felsen/io.h"
+#include "src/io/newick.h"
+#include "src/io/nexus.h"
+#include "src/io/tokens.h"
+#include "src/support/strings.h"
+
+namespace felsen {
+
+class TreeReader::Parser {
+ public:
+  Parser(Text text, Warn warn) : text_(std::move(text)), warn_(std::move(warn)) {}
+
+  std::optional<Tree> next() {
+    if (is_finished_) return std::nullopt;
+    if (std::exchange(needs_resync_, false)) skip_statement(text_);
+    std::optional<std::string> name;
+    NewickNodes nodes;
+    try {
+      name = is_nexus_ ? find_nexus_tree() : find_newick_tree();
+      if (name) nodes = read_newick(text_);
+    } catch (const InputError&) {
+      if (!is_cut_short()) throw;
+      tell(warn_, "{}: the last tree is not complete, and is left out", place());
+      return std::nullopt;
+    }
+    if (!name) {
+      is_finished_ = true;
+      if (count_ == 0) text_.fail_at(0, "it holds no Newick or NEXUS tree");
+      return std::nullopt;
+    }
+    ++count_;
+    text_.accept(';');
+    translate(nodes);
+    return at_place(place(), [&] {
+      return Tree(std::move(nodes.parents), std::move(nodes.lengths), std::move(nodes.labels),
+                  *name);
+    });
+  }
+
+  std::string place() const { return place_in(text_.name(), line_); }
+
+ private:
+  /// After an error: whether this is the unfinished tree of a run that is still going.
+  bool is_cut_short() {
+    needs_resync_ = true;
+    is_finished_ = text_.is_broken() || text_.peek() == Text::kEnd;
+    return count_++ > 0 && is_finished_ && !text_.is_broken();
+  }
+
+  /// Moves to the next tree, past titles and PAML's counts, and returns the name before it, if any.
+  std::optional<std::string> find_newick_tree() {
+    while (skip_blanks(text_) != Text::kEnd) {
+      line_ = text_.line();
+      if (text_.peek() == '(') return "";
+      if (text_.accept(';')) continue;
+      const std::string line(text_.peek_line());
+      if (count_ == 0 && is_nexus_start(line)) {
+        is_nexus_ = true;
+        return find_nexus_tree();
+      }
+      if (line.starts_with("//")) break;
+      const std::size_t mark = line.find_first_of("(),:;");
+      const bool is_prose =
+          line.starts_with('#') || line.starts_with('>') ||
+          (line.find(';') == std::string::npos && line.find("):") == std::string::npos);
+      if (mark == std::string::npos || is_prose) {
+        text_.skip_line();
+        continue;
+      }
+      if (line[mark] != '(')
+        text_.fail("a tree must start with a parenthesis, not with {}", shown(line.substr(0, 20)));
+      while (skip_blanks(text_) != '(' && text_.get() != Text::kEnd) {
+      }
+      return std::string(trimmed(line.substr(0, line.find_first_of("=[("))));
+    }
+    return std::nullopt;
+  }
+
+  std::optional<std::string> find_nexus_tree() {
+    while (const std::optional<std::string> command = commands_.next()) {
+      line_ = text_.line();
+      const bool is_trees = commands_.block() == "TREES";
+      if (is_trees && (*command == "TREE" || *command == "UTREE")) return read_tree_name();
+      if (is_trees && *command == "TRANSLATE") {
+        read_translation();
+      } else if (*command == "TAXLABELS") {
+        number_taxa(commands_.read_words());
+      } else {
+        skip_statement(text_);
+      }
+    }
+    return std::nullopt;
+  }
+
+  std::string read_tree_name() {
+    skip_blanks(text_);
+    text_.accept('*');
+    std::vector<std::string> words;
+    while (skip_blanks(text_) != '=') {
+      if (text_.peek() == '(' || text_.peek() == ';' || text_.peek() == Text::kEnd)
+        text_.fail("a TREE command needs an =");
+      words.push_back(read_word(text_, "=(;"));
+    }
+    text_.get();
+    if (skip_blanks(text_) != '(') text_.fail("a tree must start with a parenthesis");
+    return join(words, " ");
+  }
+
+  void read_translation() {
+    names_.clear();
+    while (skip_blanks(text_) != ';' && text_.peek() != Text::kEnd) {
+      const std::string key = read_word(text_, ",;");
+      const std::string name = read_word(text_, ",;");
+      if (name.empty()) text_.fail("TRANSLATE has no name for {}", shown(key));
+      if (!names_.emplace(key, name).second) text_.fail("TRANSLATE has {} twice", shown(key));
+      skip_blanks(text_);
+      text_.accept(',');
+    }
+  }
+
+  /// Without a translation, a number that is not itself a name counts in the list of taxa.
+  void number_taxa(const std::vector<std::string>& taxa) {
+    names_.clear();
+    for (const std::string& name : taxa) names_.emplace(name, name);
+    for (std::size_t i = 0; i < taxa.size(); ++i) names_.emplace(std::to_string(i + 1), taxa[i]);
+  }
+
+  void translate(NewickNodes& nodes) const {
+    for (std::size_t node = 0; node < nodes.labels.size() && !names_.empty(); ++node) {
+      const auto name = nodes.is_tip[node] ? names_.find(nodes.labels[node]) : names_.end();
+      if (name != names_.end()) nodes.labels[node] = name->second;
+    }
+  }
+
+  Text text_;
+  Warn warn_;
+  NexusCommands commands_{text_};
+  std::unordered_map<std::string, std::string> names_;
+  std::size_t line_ = 0;
+  /// The trees so far, good or bad.
+  std::size_t count_ = 0;
+  bool is_nexus_ = false;
+  bool is_finished_ = false;
+  bool needs_resync_ = false;
+};
+
+TreeReader::TreeReader(std::unique_ptr<Parser> parser) : parser_(std::move(parser)) {}
+
+TreeReader::TreeReader(const std::filesystem::path& path, Warn warn)
+    : parser_(std::make_unique<Parser>(Text::stream(path), std::move(warn))) {}
+
+TreeReader TreeReader::from_text(std::string_view text, const std::string& source, Warn warn) {
+  return TreeReader(std::make_unique<Parser>(Text::of(text, source), std::move(warn)));
+}
+
+TreeReader::TreeReader(TreeReader&&) noexcept = default;
+TreeReader& TreeReader::operator=(TreeReader&&) noexcept = default;
+TreeReader::~TreeReader() = default;
+
+std::optional<Tree> TreeReader::next() { return parser_->next(); }
+
+std::string TreeReader::place() const { return parser_->place(); }
+
+Tree read_tree(const std::filesystem::path& path) { return TreeReader(path).next().value(); }
+
+Tree parse_tree(std::string_view text) { return TreeReader::from_text(text).next().value(); }
+
+}  // namespace felsen

@@ -1,0 +1,104 @@
+#include <unordered_map>
+
+#include "felsen/alignment.h"
+#include "src/phylo/encoder.h"
+#include "src/phylo/names.h"
+
+namespace felsen {
+
+struct SitePatterns::Data {
+  Alphabet alphabet;
+  int state_count;
+  std::vector<std::string> taxa;
+  std::vector<double> weights;
+  std::vector<std::uint32_t> pattern_of_site;
+  /// By taxon, then by pattern.
+  std::vector<std::uint16_t> codes;
+  std::vector<StateSet> state_sets;
+  std::vector<std::size_t> columns;
+};
+
+namespace {
+
+/// Finds the sites that are equal, one sequence at a time, so that no column is ever held.
+class SiteGroups {
+ public:
+  explicit SiteGroups(std::size_t sites) : leader_(sites, 0) {}
+
+  /// A site that differs from its leader follows the first that differs from it in the same way.
+  void refine(std::span<const std::uint16_t> codes) {
+    std::unordered_map<std::uint64_t, std::uint32_t> splinters;
+    for (std::uint32_t site = 0; site < codes.size(); ++site) {
+      std::uint32_t& leader = leader_[site];
+      if (codes[site] == codes[leader]) continue;
+      leader =
+          splinters.try_emplace(std::uint64_t{leader} << 16U | codes[site], site).first->second;
+    }
+  }
+
+  /// For each site, the first that equals it.
+  const std::vector<std::uint32_t>& leaders() const { return leader_; }
+
+ private:
+  std::vector<std::uint32_t> leader_;
+};
+
+}  // namespace
+
+SitePatterns::SitePatterns(const Alignment& alignment, const Alphabet& alphabet,
+                           std::vector<std::string> taxa, const std::vector<std::size_t>& columns,
+                           const Warn& warn) {
+  alignment.validate();
+  const std::vector<std::size_t> rows = match_names(taxa, alignment, warn);
+  Encoder encoder(alignment, alphabet, columns);
+  std::vector<std::uint16_t> codes(encoder.site_count());
+  SiteGroups groups(codes.size());
+  for (const std::size_t row : rows) {
+    encoder.encode(alignment.sequences[row], codes);
+    groups.refine(codes);
+  }
+
+  Data data{alphabet, static_cast<int>(alphabet.states().size()), std::move(taxa)};
+  std::vector<std::uint32_t> first_sites;
+  for (std::uint32_t site = 0; site < codes.size(); ++site) {
+    const std::uint32_t leader = groups.leaders()[site];
+    if (leader == site) {
+      data.pattern_of_site.push_back(first_sites.size());
+      data.weights.push_back(0);
+      first_sites.push_back(site);
+    } else {
+      data.pattern_of_site.push_back(data.pattern_of_site[leader]);
+    }
+    ++data.weights[data.pattern_of_site.back()];
+  }
+  data.codes.resize(rows.size() * first_sites.size());
+  auto next = data.codes.begin();
+  for (const std::size_t row : rows) {
+    encoder.encode(alignment.sequences[row], codes);
+    for (const std::uint32_t site : first_sites) *next++ = codes[site];
+  }
+  data.state_sets = encoder.state_sets();
+  data.columns = columns;
+  data_ = std::make_shared<const Data>(std::move(data));
+}
+
+const Alphabet& SitePatterns::alphabet() const { return data_->alphabet; }
+int SitePatterns::state_count() const { return data_->state_count; }
+const std::vector<std::string>& SitePatterns::taxa() const { return data_->taxa; }
+const std::vector<double>& SitePatterns::weights() const { return data_->weights; }
+const std::vector<std::uint64_t>& SitePatterns::state_sets() const { return data_->state_sets; }
+
+const std::vector<std::uint32_t>& SitePatterns::pattern_of_site() const {
+  return data_->pattern_of_site;
+}
+
+std::size_t SitePatterns::site_number(std::size_t site) const {
+  const std::size_t first = alphabet().type == DataType::kCodon ? 3 * site : site;
+  return (data_->columns.empty() ? first : data_->columns.at(first)) + 1;
+}
+
+std::span<const std::uint16_t> SitePatterns::codes(std::size_t taxon) const {
+  return std::span(data_->codes).subspan(taxon * size(), size());
+}
+
+}  // namespace felsen

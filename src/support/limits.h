@@ -1,0 +1,26 @@
+// The most that felsen accepts: well above real use, and checked before memory is taken.
+// docs/files.md lists them.
+#pragma once
+
+#include <cstddef>
+
+namespace felsen::limits {
+
+inline constexpr std::size_t kTaxa = 10'000'000;
+inline constexpr std::size_t kTreeNodes = 2 * kTaxa;
+inline constexpr std::size_t kSites = 1'000'000'000;
+inline constexpr int kStates = 64;
+inline constexpr int kCategories = 256;
+inline constexpr int kThreads = 1024;
+inline constexpr std::size_t kNameBytes = 1'000'000;
+inline constexpr int kJsonDepth = 32;
+/// Of a file that is held whole, after decompression, and of a simulated alignment.
+inline constexpr std::size_t kTextBytes = std::size_t{4} << 30U;
+/// The free entries of a Hessian, or of the score products.
+inline constexpr std::size_t kHessianRows = 10'000;
+/// The numbers in one per-site result.
+inline constexpr std::size_t kResultEntries = 500'000'000;
+inline constexpr double kSmallestShape = 1e-4;
+inline constexpr double kLargestShape = 1e7;
+
+}  // namespace felsen::limits

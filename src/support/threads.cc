@@ -1,0 +1,40 @@
+#include "src/support/threads.h"
+
+#include <oneapi/tbb/info.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <algorithm>
+
+#include "src/support/fail.h"
+#include "src/support/limits.h"
+
+namespace felsen {
+
+struct Threads::Arena {
+  tbb::task_arena arena;
+};
+
+Threads::Threads(int count) {
+  if (count < 0 || count > limits::kThreads) {
+    fail("threads must be from 0 to {}, and is {}", limits::kThreads, count);
+  }
+  if (count != 1) {
+    const int cores = tbb::info::default_concurrency();
+    count = count == 0 ? cores : std::min(count, cores);
+  }
+  count_ = count;
+  if (count > 1) arena_ = std::make_shared<Arena>(Arena{tbb::task_arena(count)});
+}
+
+void Threads::for_each(std::size_t tasks, const std::function<void(std::size_t)>& task) const {
+  if (!arena_ || tasks == 1) {
+    for (std::size_t i = 0; i < tasks; ++i) task(i);
+    return;
+  }
+  arena_->arena.execute([&] {
+    tbb::this_task_arena::isolate([&] { tbb::parallel_for(std::size_t{0}, tasks, task); });
+  });
+}
+
+}  // namespace felsen

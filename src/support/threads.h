@@ -1,0 +1,28 @@
+// Running independent tasks on a chosen number of threads.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+
+namespace felsen {
+
+/// Copies share their threads, so tasks that start more tasks stay within the count.
+class Threads {
+ public:
+  /// Zero means one per core.
+  explicit Threads(int count);
+
+  std::size_t count() const { return count_; }
+
+  /// Calls `task` with each number below `tasks`, and waits. A waiting thread starts no other work,
+  /// so a task may use thread-local memory across a nested call.
+  void for_each(std::size_t tasks, const std::function<void(std::size_t)>& task) const;
+
+ private:
+  struct Arena;
+  std::size_t count_;
+  std::shared_ptr<Arena> arena_;
+};
+
+}  // namespace felsen
