@@ -1,0 +1,13 @@
+load("//tools/bazel:rules.bzl", "felsen_library")
+
+felsen_library(
+    name = "felsen",
+    visibility = ["//visibility:public"],
+    deps = [
+        "//include:umbrella",
+        "//src/ad",
+        "//src/io",
+        "//src/likelihood",
+        "//src/models",
+    ],
+)

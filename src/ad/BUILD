@@ -10,6 +10,7 @@ felsen_library(
     ],
     visibility = [
         "//:__pkg__",
+        "//src/fused:__pkg__",
         "//src/likelihood:__pkg__",
         "//src/models:__pkg__",
         "//test:__subpackages__",

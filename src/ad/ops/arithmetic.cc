@@ -33,6 +33,14 @@ bool skips_zero(Launch& launch, std::size_t kept) {
   return true;
 }
 
+/// The same for a factor of one, which is how every gradient starts.
+bool skips_one(Launch& launch, std::size_t kept) {
+  const Value& factor = launch.operands[1 - kept];
+  if (factor.type() != Type{DType::kF64, {}} || *elements<double>(factor) != 1) return false;
+  launch.results[0] = std::move(launch.operands[kept]);
+  return true;
+}
+
 const Primitive kAdd(elementwise({.name = "add",
                                   .infer = infer_numbers,
                                   .kernel =
@@ -55,14 +63,17 @@ const Primitive kSubtract(elementwise({.name = "subtract",
                                         return i == 0 ? std::move(seed) : -std::move(seed);
                                       }));
 
-const Primitive kMultiply(
-    elementwise({.name = "multiply",
-                 .infer = infer_numbers,
-                 .kernel = [](Launch& launch) { zip_numbers(launch, std::multiplies()); },
-                 .linear_in = {0, 1}},
-                [](std::size_t i, const Values& x, const Value&, Value seed) {
-                  return std::move(seed) * x[1 - i];
-                }));
+const Primitive kMultiply(elementwise({.name = "multiply",
+                                       .infer = infer_numbers,
+                                       .kernel =
+                                           [](Launch& launch) {
+                                             if (!skips_one(launch, 0) && !skips_one(launch, 1))
+                                               zip_numbers(launch, std::multiplies());
+                                           },
+                                       .linear_in = {0, 1}},
+                                      [](std::size_t i, const Values& x, const Value&, Value seed) {
+                                        return std::move(seed) * x[1 - i];
+                                      }));
 
 const Primitive kDivide(elementwise(
     {.name = "divide",

@@ -1,0 +1,105 @@
+#include "src/job/inputs.h"
+
+#include <algorithm>
+
+#include "src/support/strings.h"
+
+namespace felsen::job {
+namespace {
+
+/// RAxML names only the kind of data, and a NEXUS label need not be a model at all.
+Model model_of(const PartitionEntry& entry, const Job& job) {
+  const std::string label = to_upper(entry.model);
+  const bool names_data = label == "DNA" || label == "DNAX" || label == "DNAF" || label == "MULTI";
+  const bool looks_like_model = label.find_first_of("+{") != std::string::npos;
+  if (job.model && (names_data || label.empty())) return *job.model;
+  if (label.empty()) fail("it has no model; give one in the file, or as the job's 'model'");
+  if (names_data) return Model::parse(label == "MULTI" ? "Mk" : label == "DNAX" ? "GTR+FO" : "GTR");
+  try {
+    return Model::parse(entry.model, job.partition_file.value().parent_path());
+  } catch (const InputError&) {
+    if (!job.model || looks_like_model ||
+        !(parse_count(label) || equal_ignoring_case(label, entry.name)))
+      throw;
+    return *job.model;
+  }
+}
+
+std::vector<Part> listed_parts(const Job& job, std::size_t length) {
+  std::vector<Part> parts;
+  for (const PartitionSpec& spec : job.partitions) {
+    at_place(job.name + ": the partition " + shown(spec.name), [&] {
+      const std::optional<Model>& model = spec.model ? spec.model : job.model;
+      if (!model) fail("it needs the key 'model'");
+      parts.push_back({spec.name, parse_sites(spec.sites, length), *model, {}, spec.relative_rate});
+    });
+  }
+  if (!job.partition_file) return parts;
+  for (PartitionEntry& entry : read_partitions(Text::open(*job.partition_file), length)) {
+    Model model = at_place(entry.place + ": the partition " + shown(entry.name),
+                           [&] { return model_of(entry, job); });
+    parts.push_back(
+        {entry.name, std::move(entry.columns), std::move(model), {}, entry.relative_rate});
+  }
+  return parts;
+}
+
+void require_each_site_once(const std::vector<Part>& parts, std::size_t length) {
+  std::vector<const Part*> owner(length);
+  for (const Part& part : parts) {
+    for (const std::size_t column : part.columns) {
+      if (owner[column]) {
+        fail("site {} is in both of the partitions {} and {}", column + 1,
+             shown(owner[column]->name), shown(part.name));
+      }
+      owner[column] = &part;
+    }
+  }
+  const auto orphan = std::ranges::find(owner, nullptr);
+  if (orphan != owner.end()) fail("site {} is in no partition", orphan - owner.begin() + 1);
+}
+
+}  // namespace
+
+void declare_type(const AlignmentSpec& spec, Alignment& alignment) {
+  if (spec.type) alignment.type = spec.type;
+  if (spec.states && *spec.states != std::ssize(alignment.symbols)) {
+    alignment.symbols = Alphabet::standard(*spec.states).symbols;
+  }
+}
+
+Alignment load_alignment(const Job& job) {
+  const AlignmentSpec& spec = job.alignment;
+  if (!spec.path && spec.sequences.empty()) {
+    fail("{}: there are no sequences: give the key 'alignment', or --alignment", job.name);
+  }
+  Alignment alignment = spec.path ? read_alignment(*spec.path)
+                                  : Alignment{spec.sequences, job.name + ": alignment.sequences"};
+  alignment.validate();
+  declare_type(spec, alignment);
+  return alignment;
+}
+
+TreeReader open_trees(const Job& job, const Warn& warn) {
+  return job.tree_is_text ? TreeReader::from_text(job.tree, job.name + ": tree", warn)
+                          : TreeReader(job.tree, warn);
+}
+
+std::vector<Part> parts_of(const Job& job, const Alignment& alignment, std::size_t length,
+                           const Warn& warn) {
+  std::vector<Part> parts = listed_parts(job, length);
+  if (parts.empty()) {
+    parts.push_back({.model = job.model.value()});
+  } else {
+    at_place(job.partition_file.value_or(job.name).string(),
+             [&] { require_each_site_once(parts, length); });
+  }
+  for (Part& part : parts) {
+    part.alphabet = part.model.alphabet_for(alignment, warn);
+    part.alphabet.genetic_code = job.alignment.genetic_code;
+    part.alphabet.ambiguity_is_missing = job.alignment.ambiguity_is_missing;
+  }
+  return parts;
+}
+
+}  // namespace felsen::job

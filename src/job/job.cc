@@ -1,0 +1,215 @@
+#include "src/job/job.h"
+
+#include <array>
+#include <limits>
+
+#include "src/job/field.h"
+#include "src/phylo/alphabet.h"
+#include "src/phylo/genetic_code.h"
+#include "src/support/limits.h"
+#include "src/support/strings.h"
+
+namespace felsen::job {
+namespace {
+
+using std::filesystem::path;
+
+path path_in(const Field& field, const path& folder) {
+  const std::string text = field.string();
+  if (text.empty() || text.find('\0') != std::string::npos) fail("{} is not a path", field.path());
+  return folder / text;
+}
+
+AlignmentSpec read_alignment_key(const Field& field, const path& folder) {
+  if (field.is_string()) return {.path = path_in(field, folder)};
+  field.require_keys_among({"path", "sequences", "type", "genetic_code", "states", "ambiguity"});
+  AlignmentSpec spec;
+  if (const auto file = field.find("path")) spec.path = path_in(*file, folder);
+  if (const auto sequences = field.find("sequences")) {
+    if (spec.path) fail("alignment has both a path and sequences");
+    for (const auto& [name, value] : sequences->members()) {
+      spec.sequences.push_back({name, value.string()});
+      std::erase_if(spec.sequences.back().characters, is_space);
+    }
+  }
+  if (const auto states = field.find("states")) {
+    spec.states = states->integer(2, kStandardSymbols.size());
+    spec.type = DataType::kStandard;
+  }
+  if (const auto type = field.find("type")) {
+    spec.type =
+        static_cast<DataType>(type->choice({"dna", "protein", "codon", "binary", "standard"}));
+    if (spec.states && spec.type != DataType::kStandard)
+      fail("alignment.states is for the type standard");
+  }
+  if (const auto code = field.find("genetic_code")) {
+    spec.genetic_code = static_cast<int>(code->integer(1, 99));
+    sense_codons(spec.genetic_code);
+  }
+  if (const auto ambiguity = field.find("ambiguity")) {
+    spec.ambiguity_is_missing = ambiguity->choice({"sets", "missing"}) == 1;
+  }
+  return spec;
+}
+
+Model parse_model(const Field& field, const path& folder) {
+  // A file's name may have a plus sign in it.
+  std::error_code ignored;
+  const std::string text = field.string();
+  if (text.find('.') != std::string::npos &&
+      std::filesystem::is_regular_file(folder / text, ignored)) {
+    return {.substitution = (folder / text).string()};
+  }
+  return Model::parse(text, folder);
+}
+
+Model read_model(const Field& field, const path& folder) {
+  if (field.is_string()) return parse_model(field, folder);
+  field.require_keys_among({"substitution", "kappa", "rates", "omega", "frequencies",
+                            "rate_variation", "categories", "shape", "category_rates",
+                            "category_weights", "invariant", "ascertainment"});
+  Model model = parse_model(field.at("substitution"), folder);
+  for (const char* name :
+       {"kappa", "rates", "omega", "shape", "category_rates", "category_weights", "invariant"}) {
+    if (const auto value = field.find(name)) model.values[name] = value->numbers();
+  }
+  if (const auto frequencies = field.find("frequencies"); frequencies && frequencies->is_string()) {
+    model.frequencies = static_cast<Frequencies>(
+        1 + frequencies->choice({"equal", "empirical", "estimate", "model", "F1x4", "F3x4"}));
+  } else if (frequencies) {
+    model.values["frequencies"] = frequencies->numbers();
+  }
+  if (const auto variation = field.find("rate_variation")) {
+    model.rate_variation = static_cast<RateVariation>(
+        variation->choice({"none", "gamma", "gamma_median", "weibull", "free"}));
+  }
+  for (const char* name : {"category_weights", "category_rates"}) {
+    if (model.values.contains(name)) model.categories = static_cast<int>(model.values[name].size());
+  }
+  if (const auto categories = field.find("categories")) {
+    model.categories = static_cast<int>(categories->integer(1, limits::kCategories));
+    if (model.rate_variation == RateVariation::kNone && model.categories > 1) {
+      fail("{} needs a rate_variation", categories->path());
+    }
+  }
+  if (const auto ascertainment = field.find("ascertainment")) {
+    model.has_lewis_correction = ascertainment->choice({"none", "lewis"}) == 1;
+  }
+  return model;
+}
+
+void read_partitions_key(const Field& field, const path& folder, Job& job) {
+  if (field.is_string()) {
+    job.partition_file = path_in(field, folder);
+    return;
+  }
+  for (const Field& item : field.items()) {
+    item.require_keys_among({"name", "sites", "model", "relative_rate"});
+    PartitionSpec spec{item.at("name").string(), item.at("sites").string()};
+    if (spec.name.empty()) fail("{}.name is empty", item.path());
+    if (const auto model = item.find("model")) spec.model = read_model(*model, folder);
+    if (const auto rate = item.find("relative_rate")) spec.relative_rate = rate->number();
+    job.partitions.push_back(std::move(spec));
+  }
+  if (job.partitions.empty()) fail("partitions is an empty list");
+}
+
+Request read_request(const std::vector<Field>& outputs, const std::optional<Field>& direction) {
+  Request request;
+  bool wants_hvp = false;
+  const std::array flags = {&request.gradient,
+                            &wants_hvp,
+                            &request.hessian,
+                            &request.score_products,
+                            &request.site_log_likelihoods,
+                            &request.site_rates,
+                            &request.ancestral_states};
+  for (const Field& output : outputs) {
+    *flags.at(output.choice({"gradient", "hvp", "hessian", "score_products", "site_log_likelihoods",
+                             "site_rates", "ancestral_states"})) = true;
+  }
+  if (!wants_hvp) return request;
+  if (!direction) fail("the output hvp needs the key 'direction'");
+  std::vector<Parameter> along;
+  for (const auto& [name, value] : direction->members()) along.push_back({name, value.numbers()});
+  request.direction = Parameters(std::move(along));
+  return request;
+}
+
+void read_tree_key(const Field& field, const path& folder, Job& job) {
+  const std::string text = field.string();
+  std::error_code ignored;
+  job.tree_is_text =
+      trimmed(text).ends_with(';') ||
+      (trimmed(text).starts_with('(') && !std::filesystem::exists(folder / text, ignored));
+  job.tree = job.tree_is_text ? text : path_in(field, folder).string();
+}
+
+Job read_keys(const Field& root, const path& folder, const Overrides& overrides) {
+  if (const auto format = root.find("format"); format && format->number() != kFormat) {
+    fail("format is {}, and this felsen reads format {}", format->number(), kFormat);
+  }
+  root.require_keys_among({"$schema", "format", "alignment", "tree", "model", "partitions",
+                           "outputs", "direction", "fixed", "engine", "threads", "seed", "sites"});
+  const auto setting = [&](const std::string& key, const std::optional<std::string>& flag,
+                           bool is_number = false) {
+    return flag ? Field::of_flag("--" + key, *flag, is_number) : root.find(key);
+  };
+
+  Job job;
+  if (const auto alignment = root.find("alignment"))
+    job.alignment = read_alignment_key(*alignment, folder);
+  if (overrides.alignment)
+    job.alignment.path = path_in(Field::of_flag("--alignment", *overrides.alignment), {});
+  const auto tree = setting("tree", overrides.tree);
+  if (!tree) fail("there is no tree: give the key 'tree', or --tree");
+  read_tree_key(*tree, overrides.tree ? path() : folder, job);
+  if (const auto model = setting("model", overrides.model)) {
+    job.model = read_model(*model, overrides.model ? path() : folder);
+  }
+  if (const auto partitions = root.find("partitions")) {
+    read_partitions_key(*partitions, folder, job);
+  } else if (!job.model) {
+    fail("there is no model: give the key 'model' or 'partitions', or --model");
+  }
+
+  std::vector<Field> outputs;
+  for (const std::string& name : overrides.outputs)
+    outputs.push_back(Field::of_flag("--compute", name));
+  if (const auto listed = root.find("outputs"); listed && outputs.empty())
+    outputs = listed->items();
+  job.request = read_request(outputs, root.find("direction"));
+  if (const auto fixed = root.find("fixed")) {
+    for (const Field& name : fixed->items()) job.fixed.push_back(name.string());
+  }
+
+  if (const auto engine = setting("engine", overrides.engine)) {
+    job.options.engine = static_cast<Engine>(engine->choice({"native", "graph", "eager"}));
+  }
+  if (const auto threads = setting("threads", overrides.threads, true)) {
+    job.options.threads = static_cast<int>(threads->integer(0, limits::kThreads));
+  }
+  if (const auto seed = setting("seed", overrides.seed, true)) {
+    job.seed = seed->integer(0, std::numeric_limits<std::uint64_t>::max());
+  }
+  if (const auto sites = setting("sites", overrides.sites, true))
+    job.sites = sites->integer(1, limits::kSites);
+  return job;
+}
+
+}  // namespace
+
+Job parse_job(Text text, const path& folder, const Overrides& overrides) {
+  const Field root = Field::parse(text);
+  Job job = at_place(text.name(), [&] { return read_keys(root, folder, overrides); });
+  job.name = text.name();
+  return job;
+}
+
+Job read_job(const std::string& file, const Overrides& overrides) {
+  if (file.empty()) return parse_job(Text::of("{}", "the command line"), {}, overrides);
+  if (file == "-") return parse_job(Text::standard_input(), {}, overrides);
+  return parse_job(Text::open(file), path(file).parent_path(), overrides);
+}
+
+}  // namespace felsen::job

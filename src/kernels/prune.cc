@@ -1,0 +1,246 @@
+#include "src/kernels/prune.h"
+
+#include <algorithm>
+#include <bit>
+#include <ranges>
+#include <vector>
+
+namespace felsen::kernels {
+namespace {
+
+/// What a block's dense nodes may take, to stay in the second-level cache.
+constexpr std::size_t kBlockBytes = std::size_t{384} << 10U;
+
+/// The root is a step like any other: each row of its matrices holds the root's probabilities.
+struct Adjoints {
+  Out of_branches;
+  Out of_root;
+};
+
+/// One pass over one shard.
+class Pass {
+ public:
+  Pass(const TipData& tips, const Shard& shard, const PruningArrays& arrays, Adjoints adjoints)
+      : shard_(shard),
+        arrays_(arrays),
+        adjoints_(adjoints),
+        is_gradient_(static_cast<bool>(arrays.patterns.weights)),
+        kernels_(step_kernels(arrays.states, arrays.categories, arrays.has_tangents)),
+        scratch_(arrays.has_tangents),
+        block_(block_size()),
+        shifts_(shard.nodes.size()),
+        rescalings_of_(shard.nodes.size()) {
+    lay_out_tips(tips);
+    for (std::size_t row = 0; row < arrays.categories * arrays.states; ++row) {
+      identity_.value[row * arrays.states + row % arrays.states] = 1;
+      copy(arrays.root + row / arrays.states * arrays.states, arrays.states,
+           root_matrices_ + row * arrays.states);
+    }
+  }
+
+  void run() {
+    for (const std::int32_t node : shard_.repeats.nodes) forward(node, shifts_[node]);
+    if (is_gradient_) {
+      for (const std::int32_t node : shard_.dense.nodes) clear_child_adjoints(node, false);
+    }
+    const std::size_t of_repeats = rescalings_.size();
+    for (first_ = 0; first_ < shard_.patterns; first_ += block_) {
+      run_block();
+      rescalings_.resize(of_repeats);
+    }
+    if (!is_gradient_) return;
+    for (const std::int32_t node : std::views::reverse(shard_.repeats.nodes)) backward(node);
+  }
+
+ private:
+  /// The rows of one region's messages and adjoints.
+  struct Memory {
+    Out messages;
+    Out adjoints;
+  };
+
+  const Layout& layout() const { return kernels_.layout; }
+  std::size_t whole_row() const { return layout().slabs() * layout().row_size; }
+  std::size_t matrices_size() const { return arrays_.categories * arrays_.states * arrays_.states; }
+
+  std::size_t block_size() const {
+    const std::size_t rows = shard_.dense.reused_rows + (is_gradient_ ? shard_.dense.kept_rows : 0);
+    const std::size_t planes = arrays_.has_tangents ? 2 : 1;
+    const std::size_t fitting = kBlockBytes / (rows * whole_row() * planes * sizeof(double));
+    const std::size_t most = std::clamp(fitting, kernels_.smallest_block, kLargestBlock) / 8 * 8;
+    const std::size_t blocks = (shard_.patterns + most - 1) / most;
+    return round_up((shard_.patterns + blocks - 1) / blocks, 8);
+  }
+
+  Memory take_memory(const Region& region, std::size_t unit) const {
+    const Out reused = scratch_.take(region.reused_rows * unit);
+    return {is_gradient_ ? scratch_.take(region.kept_rows * unit) : reused, reused};
+  }
+
+  void lay_out_tips(const TipData& tips) {
+    const std::size_t codes = tips.state_sets.size();
+    tip_partials_ = scratch_.take_zeros((codes + 1) * layout().row_size);
+    for (std::size_t code = 0; code <= codes; ++code) {
+      const std::uint64_t set = code < codes ? tips.state_sets[code] : ~std::uint64_t{0};
+      double* row = tip_partials_.value + code * layout().row_size;
+      for (std::size_t category = 0; category < layout().categories_per_slab; ++category) {
+        for (std::size_t state = 0; state < layout().states; ++state) {
+          *row++ = static_cast<double>(set >> state & 1U);
+        }
+      }
+    }
+  }
+
+  Table table_of(const PlannedNode& node) const {
+    const Memory& memory = node.is_dense ? dense_ : repeats_;
+    const std::size_t scale = node.is_dense ? block_ : 1;
+    const std::size_t unit = scale * whole_row_;
+    return {memory.messages + (is_gradient_ ? node.kept_at : node.reused_at) * unit,
+            memory.adjoints + node.reused_at * unit, node.row_count * scale * layout().row_size};
+  }
+
+  Child child_of(const PlannedNode& node, std::int32_t child, std::size_t rows) const {
+    const PlannedNode& below = shard_.nodes[child];
+    const std::size_t skipped = node.is_dense && !below.is_dense ? first_ : 0;
+    return {table_of(below), shard_.rows.data() + rows + skipped};
+  }
+
+  Step step_of(const PlannedNode& node) const {
+    Step step;
+    if (node.branch >= 0) {
+      step.matrices = arrays_.matrices + node.branch * matrices_size();
+      if (is_gradient_)
+        step.matrix_adjoints = adjoints_.of_branches + node.branch * matrices_size();
+    } else {
+      step.matrices = node.branch == kRootBranch ? root_matrices_ : identity_;
+      step.matrix_adjoints = node.branch == kRootBranch ? adjoints_.of_root : unused_adjoints_;
+    }
+    if (node.is_tip()) {
+      step.left = {{tip_partials_, tip_partials_, 0}, shard_.rows.data() + node.left_rows};
+      step.right = {step.left.table, nullptr};
+    } else {
+      step.left = child_of(node, node.left, node.left_rows);
+      step.right = child_of(node, node.right, node.right_rows);
+    }
+    step.own = table_of(node);
+    step.row_count = node.is_dense ? std::min(block_, shard_.patterns - first_) : node.row_count;
+    return step;
+  }
+
+  /// All dense nodes have the same rows, and so add to the same `shifts`.
+  void forward(std::int32_t index, Shifts& shifts) {
+    const PlannedNode& node = shard_.nodes[index];
+    const Step step = step_of(node);
+    const double smallest = kernels_.forward(layout(), step, workspace_);
+    const std::size_t before = rescalings_.size();
+    if (smallest < kSafeMessage) rescale(layout(), step.own, step.row_count, rescalings_);
+    rescalings_of_[index] = {before, rescalings_.size()};
+    if (rescalings_.empty()) return;
+
+    for (std::size_t i = before; i < rescalings_.size(); ++i) {
+      if (i == before) shifts.start(step.row_count, layout().categories);
+      shifts.add(rescalings_[i]);
+    }
+    if (node.is_tip()) return;
+    for (const auto& [child, rows] :
+         {std::pair(node.left, step.left.rows), std::pair(node.right, step.right.rows)}) {
+      if (shifts_[child].empty()) continue;
+      shifts.start(step.row_count, layout().categories);
+      shifts.inherit(shifts_[child], rows);
+      if (!node.is_dense) shifts_[child] = Shifts();
+    }
+  }
+
+  void clear_child_adjoints(std::int32_t index, bool of_dense_children) const {
+    const PlannedNode& node = shard_.nodes[index];
+    if (node.is_tip()) return;
+    for (const std::int32_t child : {node.left, node.right}) {
+      if (shard_.nodes[child].is_dense != of_dense_children) continue;
+      const Table table = table_of(shard_.nodes[child]);
+      clear(table.adjoints, table.slab_stride * slabs_);
+    }
+  }
+
+  void backward(std::int32_t index) const {
+    const PlannedNode& node = shard_.nodes[index];
+    const Step step = step_of(node);
+    for (auto [i, end] = rescalings_of_[index]; i < end; ++i) {
+      apply(rescalings_[i], layout(), step.own.adjoints, step.own.slab_stride);
+    }
+    clear_child_adjoints(index, node.is_dense);
+    kernels_.backward(layout(), step, workspace_);
+  }
+
+  void run_block() {
+    block_shifts_.clear();
+    for (const std::int32_t node : shard_.dense.nodes) forward(node, block_shifts_);
+    finish_patterns(layout(), table_of(shard_.nodes.back()), block_shifts_, arrays_.patterns,
+                    shard_.first_pattern + first_, std::min(block_, shard_.patterns - first_));
+    if (!is_gradient_) return;
+    for (const std::int32_t node : std::views::reverse(shard_.dense.nodes)) backward(node);
+  }
+
+  const Shard& shard_;
+  const PruningArrays& arrays_;
+  const Adjoints adjoints_;
+  const bool is_gradient_;
+  const StepKernels kernels_;
+  const Scratch scratch_;
+  const std::size_t block_;
+  const std::size_t slabs_ = layout().slabs();
+  const std::size_t whole_row_ = whole_row();
+  const Memory repeats_ = take_memory(shard_.repeats, whole_row_);
+  const Memory dense_ = take_memory(shard_.dense, whole_row_* block_);
+  const Out workspace_ = scratch_.take(kernels_.workspace_size);
+  const Out identity_ = scratch_.take_zeros(matrices_size());
+  const Out unused_adjoints_ = scratch_.take_zeros(matrices_size());
+  const Out root_matrices_ = scratch_.take(matrices_size());
+  Out tip_partials_;
+  /// The first pattern of the current block.
+  std::size_t first_ = 0;
+  std::vector<Shifts> shifts_;
+  Shifts block_shifts_;
+  std::vector<Rescaling> rescalings_;
+  /// For each node, its range of `rescalings_`.
+  std::vector<std::pair<std::size_t, std::size_t>> rescalings_of_;
+};
+
+}  // namespace
+
+void prune(const TipData& tips, const Schedule& schedule, const PruningArrays& arrays,
+           const Threads& threads) {
+  const std::size_t states = arrays.states;
+  const std::size_t root_size = arrays.categories * states * states;
+  const std::size_t branches_size = arrays.branches * root_size;
+  const std::size_t shards = schedule.shards.size();
+  const bool is_gradient = static_cast<bool>(arrays.patterns.weights);
+  if (is_gradient) clear(arrays.root_adjoints, arrays.categories * states);
+
+  // Shards run in waves, and are added up in their own order however wide a wave is.
+  const Scratch scratch(arrays.has_tangents);
+  std::vector<Adjoints> spare(std::min(shards, std::bit_ceil(threads.count())));
+  for (Adjoints& adjoints : spare) {
+    if (!is_gradient) break;
+    adjoints = {shards > 1 ? scratch.take(branches_size) : Out(), scratch.take(root_size)};
+  }
+  for (std::size_t first = 0; first < shards; first += spare.size()) {
+    threads.for_each(spare.size(), [&](std::size_t i) {
+      Adjoints own = spare[i];
+      if (first + i == 0) own.of_branches = arrays.matrix_adjoints;
+      if (is_gradient) {
+        clear(own.of_branches, branches_size);
+        clear(own.of_root, root_size);
+      }
+      Pass(tips, schedule.shards[first + i], arrays, own).run();
+    });
+    for (std::size_t i = 0; is_gradient && i < spare.size(); ++i) {
+      if (first + i > 0) add(spare[i].of_branches, branches_size, arrays.matrix_adjoints);
+      for (std::size_t category = 0; category < arrays.categories; ++category) {
+        add(spare[i].of_root + category * states * states, states,
+            arrays.root_adjoints + category * states);
+      }
+    }
+  }
+}
+
+}  // namespace felsen::kernels

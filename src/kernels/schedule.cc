@@ -1,0 +1,191 @@
+#include "src/kernels/schedule.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <numeric>
+#include <ranges>
+#include <utility>
+
+#include "src/kernels/class_table.h"
+
+namespace felsen::kernels {
+namespace {
+
+/// Smaller shards would serve more threads, but find fewer repeats.
+constexpr std::size_t kLargestShard = 6000;
+/// A node with more classes per pattern than this is dense.
+constexpr double kDenseShare = 0.75;
+
+class Planner {
+ public:
+  Planner(const TipData& tips, Shard& shard)
+      : tips_(tips),
+        shard_(shard),
+        table_(shard.patterns),
+        code_count_(tips.state_sets.size() + 1),
+        classes_(shard.nodes.size()),
+        row_of_code_(code_count_) {
+    shard.rows.resize(kLargestBlock);
+    std::iota(shard.rows.begin(), shard.rows.end(), 0);
+  }
+
+  void plan() {
+    for (std::int32_t i = 0; i < std::ssize(shard_.nodes); ++i) {
+      PlannedNode& node = shard_.nodes[i];
+      node.is_tip() ? plan_tip(node) : plan_join(node, classes_[i]);
+      (node.is_dense ? shard_.dense : shard_.repeats).nodes.push_back(i);
+    }
+  }
+
+ private:
+  using Classes = std::vector<std::uint32_t>;
+
+  const std::uint16_t* codes_of(const PlannedNode& tip) {
+    if (tip.taxon != kNoTaxon) return tips_.codes[tip.taxon].data() + shard_.first_pattern;
+    no_data_.resize(shard_.patterns, static_cast<std::uint16_t>(code_count_ - 1));
+    return no_data_.data();
+  }
+
+  void plan_tip(PlannedNode& tip) {
+    std::vector<std::uint8_t> is_present(code_count_);
+    for (const std::uint16_t code : std::span(codes_of(tip), shard_.patterns)) is_present[code] = 1;
+    tip.left_rows = shard_.rows.size();
+    for (std::uint32_t code = 0; code < code_count_; ++code) {
+      if (is_present[code] != 0) shard_.rows.push_back(code);
+    }
+    tip.row_count = shard_.rows.size() - tip.left_rows;
+  }
+
+  /// Calls `use` with a child's class in each pattern, and a bound on them. A tip has its codes.
+  template <class Use>
+  auto with_classes(std::int32_t child, const Use& use) {
+    const PlannedNode& node = shard_.nodes[child];
+    if (node.is_tip()) return use(codes_of(node), code_count_);
+    return use(classes_[child].data(), std::size_t{node.row_count});
+  }
+
+  /// Lists the child's rows for these of its classes, and returns where the list starts.
+  template <class T>
+  std::size_t list_rows(std::int32_t child, const T* classes, std::size_t count) {
+    const PlannedNode& node = shard_.nodes[child];
+    const std::size_t start = shard_.rows.size();
+    shard_.rows.insert(shard_.rows.end(), classes, classes + count);
+    if (node.is_tip()) {
+      for (std::uint32_t row = 0; row < node.row_count; ++row) {
+        row_of_code_[shard_.rows[node.left_rows + row]] = row;
+      }
+      for (std::uint32_t& row : std::span(shard_.rows).subspan(start)) row = row_of_code_[row];
+    }
+    return start;
+  }
+
+  std::size_t list_rows_by_pattern(std::int32_t child) {
+    if (shard_.nodes[child].is_dense) return 0;
+    return with_classes(child, [&](const auto* classes, std::size_t /*bound*/) {
+      return list_rows(child, classes, shard_.patterns);
+    });
+  }
+
+  bool is_nearly_dense(std::uint32_t count) const {
+    return count > kDenseShare * static_cast<double>(shard_.patterns);
+  }
+
+  void plan_join(PlannedNode& node, Classes& classes) {
+    node.is_dense = node.branch == kRootBranch || shard_.nodes[node.left].is_dense ||
+                    shard_.nodes[node.right].is_dense;
+    if (!node.is_dense) {
+      classes = take_spare();
+      node.row_count = with_classes(node.left, [&](const auto* a, std::size_t a_count) {
+        return with_classes(node.right, [&](const auto* b, std::size_t b_count) {
+          return table_.pair_up(a, a_count, b, b_count, classes.data());
+        });
+      });
+      node.is_dense = is_nearly_dense(node.row_count);
+    }
+    if (node.is_dense) {
+      node.row_count = 1;
+      node.left_rows = list_rows_by_pattern(node.left);
+      node.right_rows = list_rows_by_pattern(node.right);
+      release(classes);
+    } else {
+      node.left_rows = list_rows(node.left, table_.left.data(), node.row_count);
+      node.right_rows = list_rows(node.right, table_.right.data(), node.row_count);
+    }
+    release(classes_[node.left]);
+    release(classes_[node.right]);
+  }
+
+  Classes take_spare() {
+    if (spare_.empty()) return Classes(shard_.patterns);
+    Classes classes = std::move(spare_.back());
+    spare_.pop_back();
+    return classes;
+  }
+
+  void release(Classes& classes) {
+    if (!classes.empty()) spare_.push_back(std::exchange(classes, {}));
+  }
+
+  const TipData& tips_;
+  Shard& shard_;
+  ClassTable table_;
+  std::size_t code_count_;
+  /// By node, until its parent is planned.
+  std::vector<Classes> classes_;
+  std::vector<Classes> spare_;
+  std::vector<std::uint32_t> row_of_code_;
+  std::vector<std::uint16_t> no_data_;
+};
+
+/// Reused rows lie on two stacks. A node's are on the one that its children's are not on, so that
+/// theirs can be popped from under it.
+void place_rows(Region& region, std::vector<PlannedNode>& nodes) {
+  std::vector<std::uint8_t> side(nodes.size());
+  for (const std::int32_t i : std::views::reverse(region.nodes)) {
+    if (!nodes[i].is_tip()) side[nodes[i].left] = side[nodes[i].right] = 1 - side[i];
+  }
+  std::array<std::size_t, 2> top{};
+  std::array<std::size_t, 2> highest{};
+  for (const std::int32_t i : region.nodes) {
+    PlannedNode& node = nodes[i];
+    node.kept_at = std::exchange(region.kept_rows, region.kept_rows + node.row_count);
+    node.reused_at = std::exchange(top[side[i]], top[side[i]] + node.row_count);
+    highest[side[i]] = std::max(highest[side[i]], top[side[i]]);
+    if (node.is_tip()) continue;
+    for (const std::int32_t child : {node.left, node.right}) {
+      if (nodes[child].is_dense == node.is_dense) top[side[child]] -= nodes[child].row_count;
+    }
+  }
+  for (const std::int32_t i : region.nodes) nodes[i].reused_at += side[i] * highest[0];
+  region.reused_rows = highest[0] + highest[1];
+}
+
+}  // namespace
+
+Schedule::Schedule(const TipData& tips, std::span<const std::int64_t> topology,
+                   const Threads& threads)
+    : shards(std::bit_ceil((tips.patterns + kLargestShard - 1) / kLargestShard)) {
+  const std::vector<BinaryNode> tree = binary_tree(topology, tips.codes.size());
+  threads.for_each(shards.size(), [&](std::size_t i) {
+    Shard& shard = shards[i];
+    shard.first_pattern = tips.patterns * i / shards.size();
+    shard.patterns = tips.patterns * (i + 1) / shards.size() - shard.first_pattern;
+    shard.nodes.reserve(tree.size());
+    for (const BinaryNode& node : tree) shard.nodes.push_back({node});
+    Planner(tips, shard).plan();
+    place_rows(shard.repeats, shard.nodes);
+    place_rows(shard.dense, shard.nodes);
+  });
+}
+
+std::size_t Schedule::bytes() const {
+  std::size_t total = 0;
+  for (const Shard& shard : shards) {
+    total +=
+        shard.nodes.size() * sizeof(PlannedNode) + shard.rows.capacity() * sizeof(std::uint32_t);
+  }
+  return total;
+}
+
+}  // namespace felsen::kernels

@@ -1,0 +1,70 @@
+// The plan of a pass over one tree. It depends on the topology and the data, never on parameters.
+//
+// A node keeps one row per *class*: a distinct pattern of the tips below it. Near the root few
+// patterns repeat, and nodes are *dense*: they have one row per pattern, and are computed for a
+// block of patterns at a time, while that is in the cache.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "src/kernels/binary_tree.h"
+#include "src/support/threads.h"
+
+namespace felsen::kernels {
+
+/// The most patterns in a block.
+inline constexpr std::size_t kLargestBlock = 256;
+
+struct TipData {
+  std::size_t patterns;
+  /// For each taxon, its code in each pattern.
+  std::vector<std::span<const std::uint16_t>> codes;
+  /// For each code, a bit for each state that it allows.
+  std::span<const std::uint64_t> state_sets;
+};
+
+struct PlannedNode : BinaryNode {
+  bool is_dense = false;
+  /// For a dense node it is one, which stands for a block.
+  std::uint32_t row_count = 1;
+  /// Where the children's rows are listed in `Shard::rows`. A tip lists its codes, in which
+  /// `state_sets.size()` allows every state. A dense node lists a row for each pattern.
+  std::size_t left_rows = 0;
+  std::size_t right_rows = 0;
+  /// Its first row, if every node's rows are kept.
+  std::size_t kept_at = 0;
+  /// Its first row, if rows are reused once the parent has read them. That serves the messages of a
+  /// value, and, since they are needed in just the reverse order, all adjoints.
+  std::size_t reused_at = 0;
+};
+
+/// The nodes that are dense, or the others, in post-order.
+struct Region {
+  std::vector<std::int32_t> nodes;
+  std::size_t kept_rows = 0;
+  std::size_t reused_rows = 0;
+};
+
+/// A range of patterns, which one thread computes. The ranges depend on the data alone.
+struct Shard {
+  std::size_t first_pattern;
+  std::size_t patterns;
+  std::vector<PlannedNode> nodes;
+  /// It starts with 0, 1, 2 and so on: the rows of a dense child.
+  std::vector<std::uint32_t> rows;
+  Region repeats;
+  Region dense;
+};
+
+struct Schedule {
+  Schedule(const TipData& tips, std::span<const std::int64_t> topology, const Threads& threads);
+
+  std::size_t bytes() const;
+
+  std::vector<Shard> shards;
+};
+
+}  // namespace felsen::kernels

@@ -1,0 +1,60 @@
+#include "src/kernels/steps.h"
+
+#include "src/kernels/targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "src/kernels/steps.cc"
+#include <hwy/foreach_target.h>
+
+#include "src/kernels/any_states-inl.h"
+#include "src/kernels/four_states-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace felsen::kernels::HWY_NAMESPACE {
+namespace {
+
+#if HWY_MAX_BYTES >= 32
+template <class N>
+StepKernels four_state_kernels(std::size_t categories) {
+  return {{4, categories, N::kLanes / 4, N::kLanes},
+          FourStates<N>::forward,
+          FourStates<N>::backward,
+          /*workspace_size=*/0,
+          /*smallest_block=*/32};
+}
+#endif
+
+template <bool kIsDual>
+StepKernels choose(std::size_t states, std::size_t categories) {
+  using N = Wide<kIsDual>;
+#if HWY_MAX_BYTES >= 32
+  if (states == 4) {
+    if (4 * categories % N::kLanes == 0) return four_state_kernels<N>(categories);
+    return four_state_kernels<Number<hn::CappedTag<double, 4>, kIsDual>>(categories);
+  }
+#endif
+  const Layout layout{states, categories, 1, round_up(states, N::kLanes)};
+  return {layout, AnyStates<N>::forward, AnyStates<N>::backward,
+          AnyStates<N>::workspace_size(layout), /*smallest_block=*/128};
+}
+
+StepKernels choose_kernels(std::size_t states, std::size_t categories, bool has_tangents) {
+  return has_tangents ? choose<true>(states, categories) : choose<false>(states, categories);
+}
+
+}  // namespace
+}  // namespace felsen::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace felsen::kernels {
+
+HWY_EXPORT(choose_kernels);
+
+StepKernels step_kernels(std::size_t states, std::size_t categories, bool has_tangents) {
+  simd_target();
+  return HWY_DYNAMIC_DISPATCH(choose_kernels)(states, categories, has_tangents);
+}
+
+}  // namespace felsen::kernels
+#endif

@@ -1,0 +1,67 @@
+// The arithmetic of one node of a tree.
+//
+// A node's *message* is the transition matrix above it times its partial likelihoods, which are the
+// product of its two children's messages. A table of messages is laid out as [slab][row][number]: a
+// *slab* is the rate categories that share a vector, and a *row* is a class of patterns.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "src/kernels/planes.h"
+
+namespace felsen::kernels {
+
+struct Layout {
+  std::size_t states;
+  std::size_t categories;
+  std::size_t categories_per_slab;
+  /// The numbers of one row in one slab, with padding.
+  std::size_t row_size;
+
+  std::size_t slabs() const { return categories / categories_per_slab; }
+  /// Where a category's states begin, in row 0 of a table whose slabs are this far apart.
+  std::size_t offset_of(std::size_t category, std::size_t slab_stride) const {
+    return category / categories_per_slab * slab_stride + category % categories_per_slab * states;
+  }
+};
+
+struct Table {
+  Out messages;
+  /// The derivative of the result in each number of `messages`.
+  Out adjoints;
+  std::size_t slab_stride;
+};
+
+struct Child {
+  Table table;
+  /// For each of the node's rows, the child's. Null for the second child of a tip, whose first is
+  /// its table of partial likelihoods.
+  const std::uint32_t* rows;
+};
+
+struct Step {
+  /// `[category][from][to]`
+  In matrices;
+  Out matrix_adjoints;
+  Child left;
+  Child right;
+  Table own;
+  std::size_t row_count;
+};
+
+struct StepKernels {
+  Layout layout;
+  /// Writes the node's messages, and returns the smallest of their numbers.
+  double (*forward)(const Layout&, const Step&, Out workspace);
+  /// From the node's adjoints, adds to those of its matrices and of its children.
+  void (*backward)(const Layout&, const Step&, Out workspace);
+  std::size_t workspace_size;
+  /// The fewest rows for which a step's fixed costs are small.
+  std::size_t smallest_block;
+};
+
+/// The fastest kernels on the instruction set in use.
+StepKernels step_kernels(std::size_t states, std::size_t categories, bool has_tangents);
+
+}  // namespace felsen::kernels

@@ -1,0 +1,21 @@
+load("//tools/bazel:rules.bzl", "felsen_library")
+
+felsen_library(
+    name = "likelihood",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    visibility = [
+        "//:__pkg__",
+        "//src/job:__pkg__",
+        "//test:__subpackages__",
+        "//tools:__pkg__",
+    ],
+    deps = [
+        "//include:likelihood",
+        "//src/ad",
+        "//src/fused",
+        "//src/kernels",
+        "//src/models",
+        "//src/support",
+    ],
+)

@@ -1,0 +1,232 @@
+#include "felsen/likelihood.h"
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+#include <set>
+
+#include "felsen/ad/ops.h"
+#include "src/likelihood/batch.h"
+#include "src/support/fail.h"
+#include "src/support/limits.h"
+#include "src/support/strings.h"
+#include "src/support/threads.h"
+
+namespace felsen {
+namespace {
+
+/// In taxa times patterns: less is done sooner than another thread starts on it.
+constexpr std::size_t kSmallestSharedWork = 50'000;
+
+Parameters zeros_for_free(const Parameters& parameters) {
+  Parameters zeros;
+  for (const Parameter& parameter : parameters.list()) {
+    if (!parameter.is_free()) continue;
+    zeros.list().push_back(parameter);
+    std::ranges::fill(zeros.list().back().values, 0);
+  }
+  return zeros;
+}
+
+LabelledMatrix zero_matrix(const Parameters& parameters) {
+  LabelledMatrix matrix;
+  for (const Parameter& parameter : parameters.list()) {
+    for (std::size_t i = 0; i < parameter.values.size(); ++i) {
+      if (!parameter.is_fixed(i)) matrix.labels.push_back(parameter.label(i));
+    }
+  }
+  if (matrix.labels.size() > limits::kHessianRows) {
+    fail("a Hessian may have {} rows, and this one would have {}; fix some parameters, or use hvp",
+         limits::kHessianRows, matrix.labels.size());
+  }
+  matrix.entries.resize(matrix.labels.size() * matrix.labels.size());
+  return matrix;
+}
+
+void check_direction(const Parameters& direction, const Parameters& parameters) {
+  for (const Parameter& along : direction.list()) {
+    const std::size_t size = parameters[along.name].size();
+    if (along.values.size() != size) {
+      fail("{} has {} entries, and its direction {}", along.name, size, along.values.size());
+    }
+  }
+}
+
+Evaluation blank_result(const Parameters& parameters, const Request& request) {
+  Evaluation result;
+  if (request.gradient) result.gradient = zeros_for_free(parameters);
+  if (request.direction) {
+    at_place("direction", [&] { check_direction(*request.direction, parameters); });
+    result.hvp = zeros_for_free(parameters);
+  }
+  if (request.hessian) result.hessian = zero_matrix(parameters);
+  if (request.score_products) result.score_products = zero_matrix(parameters);
+  return result;
+}
+
+}  // namespace
+
+struct Likelihood::State {
+  State(const std::vector<Partition>& partitions, const EngineOptions& options, const Warn& warn)
+      : threads(options.threads), parameters({{"branch_lengths", {}, Domain::kNonNegative, true}}) {
+    if (partitions.empty()) fail("there are no partitions");
+    std::set<std::string> names;
+    for (const Partition& partition : partitions) {
+      if (!names.insert(partition.name).second ||
+          (partition.name.empty() && partitions.size() > 1)) {
+        fail("each partition needs a name of its own, and {} is not", shown(partition.name));
+      }
+      if (partition.patterns.taxa() != partitions[0].patterns.taxa()) {
+        fail("the partition {} has other taxa than the first", shown(partition.name));
+      }
+      add(partition, options, warn);
+    }
+  }
+
+  void add(const Partition& partition, const EngineOptions& options, const Warn& warn) {
+    const std::string place =
+        partition.name.empty() ? "model" : "the partition " + shown(partition.name);
+    const Warn placed = [&](const std::string& text) { tell(warn, "{}: {}", place, text); };
+    at_place(place, [&] { programs.emplace_back(partition, options, placed); });
+    positions.push_back({0});
+    for (const Parameter& parameter : programs.back().likelihood.parameters()) {
+      positions.back().push_back(parameters.size());
+      parameters.push_back(parameter);
+    }
+    work += partition.patterns.size() * partition.patterns.taxa().size();
+    site_states += partition.patterns.pattern_of_site().size() * partition.patterns.state_count();
+    most_patterns = std::max(most_patterns, partition.patterns.size());
+  }
+
+  const Pruning& first_pruning() const { return programs[0].likelihood.pruning(); }
+
+  void check(const Parameters& given, std::size_t branches, const Request& request) const {
+    if (given.list().size() != parameters.size()) {
+      fail("there are {} parameters, not {}", given.list().size(), parameters.size());
+    }
+    std::size_t entries = 0;
+    for (std::size_t i = 0; i < parameters.size(); ++i) {
+      const Parameter& parameter = given.list()[i];
+      const std::size_t size = i == 0 ? branches : parameters[i].values.size();
+      if (parameter.name != parameters[i].name || parameter.values.size() != size) {
+        fail("parameter {} must be {} with {} entries, and is {} with {}", i, parameters[i].name,
+             size, parameter.name, parameter.values.size());
+      }
+      parameter.validate();
+      if (parameter.is_free()) entries += size;
+    }
+    const std::size_t internal_nodes = branches + 1 - first_pruning().patterns().taxa().size();
+    if ((request.ancestral_states && internal_nodes * site_states > limits::kResultEntries) ||
+        (request.score_products && entries * most_patterns > limits::kResultEntries)) {
+      fail("ancestral_states and score_products may each take {} numbers, and these data need more",
+           limits::kResultEntries);
+    }
+  }
+
+  Threads threads;
+  std::vector<Parameter> parameters;
+  std::deque<Programs> programs;
+  /// For each partition, where its parameters stand in `parameters`.
+  std::vector<std::vector<std::size_t>> positions;
+  std::size_t work = 0;
+  std::size_t site_states = 0;
+  std::size_t most_patterns = 0;
+};
+
+Likelihood::Likelihood(const Alignment& alignment, const Tree& tree, const Model& model,
+                       const EngineOptions& options, const Warn& warn)
+    : Likelihood({{"",
+                   SitePatterns(alignment, model.alphabet_for(alignment, warn), tree.tip_names(),
+                                {}, warn),
+                   model}},
+                 options, warn) {}
+
+Likelihood::Likelihood(const std::vector<Partition>& partitions, const EngineOptions& options,
+                       const Warn& warn)
+    : state_(std::make_shared<const State>(partitions, options, warn)) {}
+
+Parameters Likelihood::parameters(const Tree& tree) const {
+  require_lengths(tree);
+  Parameters all(state_->parameters);
+  all.list()[0].values = tree.lengths();
+  return all;
+}
+
+Topology Likelihood::topology(const Tree& tree) const {
+  // Every tree without an only child fits in these rows, so one trace serves them all.
+  const Pruning& pruning = state_->first_pruning();
+  Topology topology;
+  topology.rows_ =
+      pruning.topology(tree, 2 * static_cast<int>(pruning.patterns().taxa().size()) - 2);
+  topology.branch_count_ = tree.branch_count();
+  return topology;
+}
+
+Evaluation Likelihood::evaluate(const Topology& topology, const Parameters& parameters,
+                                const Request& request) const {
+  return std::move(evaluate(std::span(&topology, 1), std::span(&parameters, 1), request)[0]);
+}
+
+std::vector<Evaluation> Likelihood::evaluate(std::span<const Topology> topologies,
+                                             std::span<const Parameters> parameters,
+                                             const Request& request) const {
+  const std::size_t trees = topologies.size();
+  if (parameters.size() != trees)
+    fail("{} topologies have {} sets of parameters", trees, parameters.size());
+  std::vector<Evaluation> results;
+  ad::Values rows;
+  for (std::size_t tree = 0; tree < trees; ++tree) {
+    state_->check(parameters[tree], topologies[tree].branch_count_, request);
+    results.push_back(blank_result(parameters[tree], request));
+    rows.push_back(topologies[tree].rows_);
+  }
+  if (trees == 0) return results;
+
+  // A task is one partition of one run of trees. Results are added in a fixed order afterwards.
+  const Threads threads = state_->work * trees < kSmallestSharedWork ? Threads(1) : state_->threads;
+  const std::size_t runs = threads.count() > 1 ? 8 * threads.count() : 1;
+  const std::size_t run_length = (trees + runs - 1) / runs;
+  const std::size_t partitions = state_->programs.size();
+  std::vector<Batch> batches;
+  for (std::size_t first = 0; first < trees; first += run_length) {
+    const std::size_t count = std::min(run_length, trees - first);
+    for (std::size_t i = 0; i < partitions; ++i) {
+      batches.emplace_back(state_->programs[i], state_->positions[i],
+                           std::span(rows).subspan(first, count), parameters.subspan(first, count));
+    }
+  }
+  threads.for_each(batches.size(), [&](std::size_t i) { batches[i].compute(request); });
+  for (std::size_t tree = 0; tree < trees; ++tree) {
+    for (std::size_t i = 0; i < partitions; ++i) {
+      batches[tree / run_length * partitions + i].add_to(tree % run_length, results[tree]);
+    }
+  }
+  return results;
+}
+
+ad::Value Likelihood::operator()(const Topology& topology, const ad::Values& parameters) const {
+  const auto branches = static_cast<std::int64_t>(topology.branch_count_);
+  ad::Types wanted;
+  ad::Types given;
+  for (const Parameter& parameter : state_->parameters) {
+    wanted.push_back({ad::DType::kF64, {wanted.empty() ? branches : std::ssize(parameter.values)}});
+  }
+  for (const ad::Value& x : parameters) given.push_back(x.type());
+  if (given != wanted) {
+    throw ad::Error(
+        fmt::format("the likelihood takes {}, not {}", to_string(wanted), to_string(given)));
+  }
+  const ad::Value lengths =
+      ad::concat({parameters[0], ad::zeros({topology.rows_.shape()[0] - branches})});
+  ad::Value total = 0.0;
+  for (std::size_t i = 0; i < state_->programs.size(); ++i) {
+    ad::Values own;
+    for (const std::size_t position : state_->positions[i]) {
+      own.push_back(position == 0 ? lengths : parameters[position]);
+    }
+    total = total + state_->programs[i].likelihood.log_likelihood(topology.rows_, own);
+  }
+  return total;
+}
+
+}  // namespace felsen

@@ -1,0 +1,215 @@
+#include "src/likelihood/loops.h"
+
+#include <algorithm>
+#include <array>
+#include <numbers>
+#include <tuple>
+#include <vector>
+
+#include "felsen/ad.h"
+#include "src/likelihood/scaling.h"
+#include "src/phylo/statistics.h"
+#include "src/support/exponents.h"
+
+namespace felsen {
+namespace {
+
+using ad::Value;
+using ad::Values;
+
+constexpr std::int64_t kLargestBlock = 256;
+
+thread_local std::size_t use_count = 0;
+
+/// Moves a loop's state into names, so that each buffer has one handle and is updated in place.
+template <std::size_t N>
+std::array<Value, N> take(Values& state) {
+  std::array<Value, N> parts;
+  std::ranges::move(state, parts.begin());
+  return parts;
+}
+
+/// The two passes over one tree, for one block of patterns. Partial likelihoods are
+/// `[category, state, pattern]`.
+class Recursion {
+ public:
+  Recursion(Value topology, Value transitions, Value codes, Value tip_partials)
+      : topology_(std::move(topology)),
+        transitions_(std::move(transitions)),
+        codes_(std::move(codes)),
+        tip_partials_(std::move(tip_partials)),
+        taxa_(codes_.shape()[0]),
+        partial_(transitions_.shape().slice(1, 3) + codes_.shape().slice(1)),
+        edge_count_(sum(cast(gather(transpose(topology_), 0) >= 0, ad::DType::kI64))),
+        root_(edge_at(edge_count_ - 1).parent) {}
+
+  /// Multiplies each edge's message into its parent's partial, which it keeps near one.
+  void prune() {
+    const std::int64_t edges = topology_.shape()[0];
+    const auto step = [&](const Value& i, Values state) {
+      auto [partials, befores, factors, exponents] = take<4>(state);
+      const Edge edge = edge_at(i);
+      const Value before = gather(partials, edge.parent);
+      Value joined = matmul(gather(transitions_, edge.branch), partial_of(edge, partials)) * before;
+      const Value exponent = binary_exponents(max(stop_gradient(joined), 1));
+      const Value factor = expand_dims(powers_of_two(-exponent), 1);
+      return ad::values(scatter(std::move(partials), edge.parent, std::move(joined) * factor),
+                        scatter(std::move(befores), i, before),
+                        scatter(std::move(factors), i, factor), std::move(exponents) + exponent);
+    };
+    Values state = ad::values(
+        ad::ones(ad::Shape{edges + 1 - taxa_} + partial_), ad::zeros(ad::Shape{edges} + partial_),
+        ad::zeros({edges, partial_[0], 1, partial_[2]}), ad::zeros({partial_[0], partial_[2]}));
+    state = ad::for_loop(edge_count_, step, std::move(state));
+    std::tie(partials_, befores_, factors_, exponents_) = std::tuple_cat(take<4>(state));
+  }
+
+  /// The root's partial, and the powers of two that it must be multiplied by.
+  Values root() const { return {gather(partials_, root_), exponents_}; }
+
+  struct Adjoints {
+    Value of_transitions;
+    /// Of each internal node's partial, before any child was multiplied in.
+    Value of_nodes;
+  };
+
+  /// Undoes the edges in the reverse order, which is a pre-order. Nothing is divided, so messages
+  /// may be zero.
+  Adjoints pull_back(const Value& of_root) const {
+    const auto step = [&](const Value& done, Values state) {
+      Value of_transitions = std::move(state[0]);
+      Value of_nodes = std::move(state[1]);
+      const Value i = edge_count_ - 1 - done;
+      const Edge edge = edge_at(i);
+      const Value matrices = gather(transitions_, edge.branch);
+      const Value partial = partial_of(edge, partials_);
+      const Value of_joined = gather(of_nodes, edge.parent) * gather(factors_, i);
+      const Value of_message = gather(befores_, i) * of_joined;
+      of_nodes = scatter(std::move(of_nodes), edge.parent, matmul(matrices, partial) * of_joined);
+      const auto hand_down = [&] {
+        return ad::values(
+            scatter(std::move(of_nodes), edge.child, matmul(matrices, of_message, {.left = true})));
+      };
+      const auto at_tip = [&] { return Values{of_nodes}; };
+      return ad::values(scatter(std::move(of_transitions), edge.branch,
+                                matmul(of_message, partial, {.right = true})),
+                        ad::cond(edge.child < 0, at_tip, hand_down)[0]);
+    };
+    Values state = ad::values(ad::zeros(transitions_.shape()),
+                              scatter(ad::zeros(partials_.shape()), root_, of_root));
+    state = ad::for_loop(edge_count_, step, std::move(state));
+    return {state[0], state[1]};
+  }
+
+ private:
+  /// Nodes are counted from the first internal one, so tips are negative.
+  struct Edge {
+    Value branch;
+    Value child;
+    Value parent;
+  };
+
+  Edge edge_at(const Value& i) const {
+    const Value row = gather(topology_, i);
+    return {gather(row, 0), gather(row, 1) - taxa_, gather(row, 2) - taxa_};
+  }
+
+  Value partial_of(const Edge& edge, const Value& partials) const {
+    const auto of_tip = [&] {
+      const Value states = gather(tip_partials_, gather(codes_, edge.child + taxa_));
+      return Values{broadcast_to(transpose(states), partial_)};
+    };
+    return ad::cond(edge.child < 0, of_tip,
+                    [&] { return Values{gather(partials, edge.child)}; })[0];
+  }
+
+  Value topology_;
+  Value transitions_;
+  Value codes_;
+  Value tip_partials_;
+  std::int64_t taxa_;
+  ad::Shape partial_;
+  Value edge_count_;
+  Value root_;
+  Value partials_;
+  /// Per edge: the parent's partial before it, and the factor that then rescaled it.
+  Value befores_;
+  Value factors_;
+  Value exponents_;
+};
+
+/// Adds up the categories and the invariant term, on the scale of the largest.
+Value log_likelihoods_at_root(const Value& partial, const Value& exponents, const Value& root,
+                              const Value& invariant) {
+  const Value terms =
+      ad::concat({sum(partial * expand_dims(root, 2), 1), expand_dims(invariant, 0)});
+  const Value scales = ad::concat({stop_gradient(exponents), ad::zeros({1, invariant.shape()[0]})});
+  const Value is_possible = terms > 0.0;
+  const Value top = max(where(is_possible, scales + binary_exponents(terms), -1e15), 0);
+  const Value shifts =
+      where(is_possible, scales - top, minimum(scales - top, kLargestZeroTermExponent));
+  return log(sum(terms * powers_of_two(shifts), 0)) + std::numbers::ln2 * top;
+}
+
+}  // namespace
+
+LoopPruning::LoopPruning(const SitePatterns& patterns)
+    : pattern_count_(static_cast<std::int64_t>(patterns.size())),
+      tip_partials_(ad::tensor(indicators(patterns.state_sets(), patterns.state_count()),
+                               {std::ssize(patterns.state_sets()), patterns.state_count()})) {
+  const std::int64_t blocks = (pattern_count_ + kLargestBlock - 1) / kLargestBlock;
+  const std::int64_t width = (pattern_count_ + blocks - 1) / blocks;
+  std::vector<std::int64_t> numbers(blocks * width);
+  for (std::int64_t i = 0; i < blocks * width; ++i) numbers[i] = std::min(i, pattern_count_ - 1);
+  std::vector<std::int64_t> codes;
+  codes.reserve(numbers.size() * patterns.taxa().size());
+  for (std::int64_t block = 0; block < blocks; ++block) {
+    for (std::size_t taxon = 0; taxon < patterns.taxa().size(); ++taxon) {
+      const auto own = patterns.codes(taxon);
+      for (std::int64_t i = 0; i < width; ++i) codes.push_back(own[numbers[block * width + i]]);
+    }
+  }
+  patterns_ = ad::indices(numbers, {blocks, width});
+  codes_ = ad::indices(codes, {blocks, std::ssize(patterns.taxa()), width});
+}
+
+Value LoopPruning::unblocked(const Value& blocks) const {
+  const ad::Shape all = ad::Shape{patterns_.shape().size()} + blocks.shape().slice(2);
+  return gather(reshape(blocks, all), ad::arange(pattern_count_));
+}
+
+Value LoopPruning::log_likelihoods(const PruningOperands& operands) const {
+  ++use_count;
+  const auto of_block = [&](const Values& block) {
+    const ad::Callable prune = ad::custom_gradient([&](const Values& transitions) {
+      Recursion recursion(operands.topology, transitions[0], block[0], tip_partials_);
+      recursion.prune();
+      return ad::with_gradient(recursion.root(), [&](const Values& of_root) {
+        return Values{recursion.pull_back(of_root[0]).of_transitions};
+      });
+    });
+    const Values root = prune({operands.transitions});
+    return Values{log_likelihoods_at_root(root[0], root[1], operands.root, block[1])};
+  };
+  return unblocked(ad::map(of_block, {codes_, gather(operands.invariant, patterns_)})[0]);
+}
+
+// A posterior is the derivative of the log-likelihood in a factor on that state at that node.
+LoopPruning::Posteriors LoopPruning::posteriors(const PruningOperands& operands) const {
+  ++use_count;
+  const auto of_block = [&](const Values& block) {
+    Recursion recursion(operands.topology, operands.transitions, block[0], tip_partials_);
+    recursion.prune();
+    const Values root = recursion.root();
+    const Values slopes = ad::grad([&](const Values& x) {
+      return sum(log_likelihoods_at_root(x[0], root[1], operands.root, x[1]));
+    })({root[0], block[1]});
+    return Values{transpose(sum(recursion.pull_back(slopes[0]).of_nodes, 1), {2, 0, 1}), slopes[1]};
+  };
+  const Values blocks = ad::map(of_block, {codes_, gather(operands.invariant, patterns_)});
+  return {transpose(unblocked(blocks[0]), {1, 0, 2}), unblocked(blocks[1])};
+}
+
+std::size_t LoopPruning::uses() { return use_count; }
+
+}  // namespace felsen

@@ -1,0 +1,56 @@
+// Pruning, written in the differentiation framework: a while-loop over the post-order, whose
+// registered gradient is one pass over the pre-order. This is the definition that the native
+// kernels attach to, and are tested against.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "felsen/ad/value.h"
+#include "felsen/alignment.h"
+
+namespace felsen {
+
+/// The operands of pruning, in their order.
+struct PruningOperands {
+  ad::Value topology;
+  /// `[branch, category, from, to]`
+  ad::Value transitions;
+  /// `[category, state]`
+  ad::Value root;
+  /// Per pattern: its probability as an invariant site.
+  ad::Value invariant;
+};
+
+class LoopPruning {
+ public:
+  explicit LoopPruning(const SitePatterns& patterns);
+
+  /// One per pattern.
+  ad::Value log_likelihoods(const PruningOperands& operands) const;
+
+  struct Posteriors {
+    /// `[internal node, pattern, state]`: of that state, with the site not being invariant.
+    ad::Value states;
+    /// Per pattern: one over its likelihood, where it may be invariant.
+    ad::Value inverse_likelihoods;
+  };
+  Posteriors posteriors(const PruningOperands& operands) const;
+
+  /// How often this thread has run or traced the loops.
+  static std::size_t uses();
+
+ private:
+  /// Joins the rows of the blocks, and drops their padding.
+  ad::Value unblocked(const ad::Value& blocks) const;
+
+  std::int64_t pattern_count_;
+  /// Patterns are computed in blocks that fit the cache. `[block, place]`
+  ad::Value patterns_;
+  /// `[block, taxon, place]`
+  ad::Value codes_;
+  /// `[code, state]`
+  ad::Value tip_partials_;
+};
+
+}  // namespace felsen

@@ -1,0 +1,44 @@
+// One partition's likelihood, as differentiable functions of a topology and its parameters.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "felsen/likelihood.h"
+#include "src/models/site_model.h"
+
+namespace felsen {
+
+/// Its parameters are one vector each: the branch lengths, one per row of the topology, then those
+/// of `parameters`.
+class PartitionLikelihood {
+ public:
+  PartitionLikelihood(const Partition& partition, const EngineOptions& options, const Warn& warn);
+
+  const Pruning& pruning() const { return pruning_; }
+  const std::vector<Parameter>& parameters() const { return parameters_; }
+
+  ad::Value log_likelihood(const ad::Value& topology, const ad::Values& parameters) const;
+  // One per pattern.
+  ad::Value pattern_log_likelihoods(const ad::Value& topology, const ad::Values& parameters) const;
+  ad::Value pattern_rates(const ad::Value& topology, const ad::Values& parameters) const;
+  ad::Value ancestral_states(const ad::Value& topology, const ad::Values& parameters) const;
+
+ private:
+  struct Built {
+    Process process;
+    ad::Value category_rates;
+  };
+
+  Built build(const ad::Values& parameters) const;
+  ad::Value log_probability_of_variation(const ad::Value& topology, const Process& process) const;
+
+  SiteModel model_;
+  Pruning pruning_;
+  /// For Lewis's correction: the constant patterns.
+  std::optional<Pruning> constants_;
+  bool has_relative_rate_;
+  std::vector<Parameter> parameters_;
+};
+
+}  // namespace felsen

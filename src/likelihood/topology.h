@@ -1,0 +1,27 @@
+// A tree's shape, as the integers that pruning takes.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "felsen/tree.h"
+
+namespace felsen {
+
+class TaxonNumbers {
+ public:
+  /// The names must outlive this.
+  explicit TaxonNumbers(const std::vector<std::string>& taxa);
+
+  /// A branch, its child and its parent for each branch, in post-order. Tips have their taxon's
+  /// number, and internal nodes follow in post-order. Throws unless the tips are the taxa.
+  std::vector<std::int64_t> edges_of(const Tree& tree) const;
+
+ private:
+  std::unordered_map<std::string_view, std::int64_t> numbers_;
+};
+
+}  // namespace felsen

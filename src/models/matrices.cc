@@ -1,0 +1,78 @@
+#include "src/models/matrices.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "felsen/ad/ops.h"
+#include "felsen/rates.h"
+
+namespace felsen {
+namespace {
+
+using ad::Value;
+
+std::int64_t size_of_square(const Value& matrix, const char* user) {
+  const ad::Shape& shape = matrix.shape();
+  if (shape.rank() != 2 || shape[0] != shape[1] || shape[0] < 1) {
+    throw ad::Error(fmt::format("{}: {} is not a square matrix", user, to_string(matrix.type())));
+  }
+  return shape[0];
+}
+
+}  // namespace
+
+Value identity_matrix(std::int64_t size) {
+  std::vector<double> entries(size * size);
+  for (std::int64_t i = 0; i < size; ++i) entries[i * size + i] = 1;
+  return ad::tensor(entries, {size, size});
+}
+
+Value with_zero_row_sums(const Value& rates) {
+  const Value identity = identity_matrix(size_of_square(rates, "a rate matrix"));
+  const Value off_diagonal = where(equal(identity, 0.0), rates, 0.0);
+  return off_diagonal - identity * expand_dims(sum(off_diagonal, 1), 1);
+}
+
+Value matrix_of(const Value& entries, std::int64_t size,
+                const std::function<std::int64_t(std::int64_t, std::int64_t)>& position) {
+  std::vector<std::int64_t> positions;
+  for (std::int64_t i = 0; i < size; ++i) {
+    for (std::int64_t j = 0; j < size; ++j) {
+      positions.push_back(i == j ? 0 : std::max<std::int64_t>(position(i, j) + 1, 0));
+    }
+  }
+  return gather(ad::concat({ad::zeros({1}), entries}), ad::indices(positions, {size, size}));
+}
+
+Value symmetric_matrix(const Value& entries, std::int64_t size) {
+  return matrix_of(entries, size, [size](std::int64_t i, std::int64_t j) {
+    const auto [row, column] = std::minmax(i, j);
+    return row * (2 * size - row - 1) / 2 + column - row - 1;
+  });
+}
+
+Value normalized_rate_matrix(const Value& rates, const Value& frequencies) {
+  const Value q = with_zero_row_sums(rates);
+  return q / -sum(q * identity_matrix(q.shape()[0]) * frequencies);
+}
+
+Value reversible_rate_matrix(const Value& exchange_rates, const Value& frequencies) {
+  const std::int64_t size = frequencies.rank() == 1 ? frequencies.shape()[0] : 0;
+  if (size < 2 || exchange_rates.shape() != ad::Shape{size * (size - 1) / 2}) {
+    throw ad::Error(fmt::format("reversible_rate_matrix({}, {}): n states need n (n - 1) / 2 rates",
+                                to_string(exchange_rates.type()), to_string(frequencies.type())));
+  }
+  return normalized_rate_matrix(symmetric_matrix(exchange_rates, size) * frequencies, frequencies);
+}
+
+// The distribution p has p Q = 0 and sums to one, so p (Q + c) = c for any constant c.
+Value stationary_distribution(const Value& rates) {
+  const std::int64_t size = size_of_square(rates, "stationary_distribution");
+  const Value q = with_zero_row_sums(rates);
+  const Value scale = stop_gradient(max(max(q, 0), 0));
+  return reshape(solve(transpose(q / scale) + 1.0, ad::ones({size, 1})), {size});
+}
+
+}  // namespace felsen

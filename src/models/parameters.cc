@@ -1,0 +1,76 @@
+#include "felsen/parameters.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "src/support/fail.h"
+#include "src/support/strings.h"
+
+namespace felsen {
+
+bool Parameter::is_free() const {
+  return fixed.empty() || std::ranges::find(fixed, false) != fixed.end();
+}
+
+std::string Parameter::label(std::size_t entry) const {
+  return is_list ? fmt::format("{}[{}]", name, entry) : name;
+}
+
+void Parameter::validate() const {
+  if (!fixed.empty() && fixed.size() != values.size()) {
+    fail("{} has {} values, but {} flags for being fixed", name, values.size(), fixed.size());
+  }
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const double x = values[i];
+    if (!std::isfinite(x)) fail("{} is not a finite number", label(i));
+    if (domain == Domain::kPositive && x <= 0) fail("{} must be above 0, and is {}", label(i), x);
+    if (x < 0) fail("{} must not be negative, and is {}", label(i), x);
+    if (domain == Domain::kProportion && x >= 1) fail("{} must be below 1, and is {}", label(i), x);
+  }
+  if (domain != Domain::kSimplex) return;
+  const double total = std::accumulate(values.begin(), values.end(), 0.0);
+  if (std::abs(total - 1) > 0.01 + 1e-12) fail("{} must sum to 1, and sum to {:.6g}", name, total);
+}
+
+const Parameter* Parameters::find(std::string_view name) const {
+  const auto found = std::ranges::find(list_, name, &Parameter::name);
+  return found == list_.end() ? nullptr : &*found;
+}
+
+std::size_t Parameters::position_of(std::string_view name) const {
+  if (const Parameter* found = find(name)) return found - list_.data();
+  std::vector<std::string> names;
+  names.reserve(list_.size());
+  for (const Parameter& parameter : list_) names.push_back(parameter.name);
+  if (names.empty()) fail("there is no parameter {}", shown(name));
+  fail("there is no parameter {}; the nearest is {}", shown(name), shown(nearest(name, names)));
+}
+
+std::vector<double>& Parameters::operator[](std::string_view name) {
+  return list_[position_of(name)].values;
+}
+
+const std::vector<double>& Parameters::operator[](std::string_view name) const {
+  return list_[position_of(name)].values;
+}
+
+void Parameters::fix(std::string_view label) {
+  const std::size_t bracket = label.rfind('[');
+  const bool is_entry = label.ends_with(']') && bracket != std::string_view::npos;
+  Parameter& parameter = list_[position_of(is_entry ? label.substr(0, bracket) : label)];
+  const std::size_t size = parameter.values.size();
+  if (!is_entry) {
+    parameter.fixed.assign(size, true);
+    return;
+  }
+  const auto entry = parse_count(label.substr(bracket + 1, label.size() - bracket - 2));
+  if (!entry || *entry >= size) {
+    fail("there is no {}: the entries of {} are numbered from 0 to {}", shown(label),
+         parameter.name, size - 1);
+  }
+  parameter.fixed.resize(size);
+  parameter.fixed[*entry] = true;
+}
+
+}  // namespace felsen
