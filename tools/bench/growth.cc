@@ -1,0 +1,125 @@
+#include "tools/bench/growth.h"
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <fstream>
+#include <stdexcept>
+
+#include "src/job/commands.h"
+#include "tools/bench/measurements.h"
+#include "tools/bench/timing.h"
+
+namespace felsen::bench {
+namespace {
+
+using enum Repeated::Wants;
+
+std::string dna_model(int categories = 4) {
+  return categories == 1 ? kDnaModel : fmt::format("{}+G{}{{0.5}}", kDnaModel, categories);
+}
+
+Workload dna(int taxa, std::size_t sites) {
+  return simulate_workload("dna", random_tree(taxa, false), sites, dna_model());
+}
+
+/// Runs `action` in a process of its own, and returns the most megabytes that this held. The caller
+/// must not yet hold much itself, or have started threads.
+double peak_megabytes(const std::function<void()>& action) {
+  std::fflush(stdout);
+  const pid_t child = fork();
+  if (child == 0) {
+    action();
+    _exit(0);
+  }
+  int status = 1;
+  rusage usage{};
+  if (child < 0 || wait4(child, &status, 0, &usage) < 0 || status != 0)
+    throw std::runtime_error("a measuring process failed");
+  return static_cast<double>(usage.ru_maxrss) * 1024 / 1e6;
+}
+
+}  // namespace
+
+void report_categories(int turns) {
+  Workload workload = dna(200, 5000);
+  const std::vector<int> counts = {4, 1, 5, 8};
+  std::vector<Contender> contenders;
+  for (const int count : counts) {
+    workload.model = Model::parse(dna_model(count));
+    contenders.push_back({Repeated(workload, kValue)});
+    contenders.push_back({Repeated(workload, kBranchGradient)});
+  }
+  const std::vector<double> t = time_interleaved(contenders, turns);
+  fmt::print(
+      "\n| categories, on {} | value per category, against 4 | gradient per category, against 4 "
+      "|\n| --- | --- | --- |\n",
+      workload.name);
+  for (std::size_t i = 1; i < counts.size(); ++i) {
+    fmt::print("| {} | {:.2f} | {:.2f} |\n", counts[i], t[2 * i] / t[0] * 4 / counts[i],
+               t[2 * i + 1] / t[1] * 4 / counts[i]);
+  }
+}
+
+void report_threads(int turns) {
+  fmt::print("\n| two threads, times faster than one | value | gradient |\n| --- | --- | --- |\n");
+  for (const Workload& workload : {dna(200, 20'000), dna(10, 200)}) {
+    const std::vector<double> t =
+        time_interleaved({{Repeated(workload, kValue)},
+                          {Repeated(workload, kValue, {.threads = 2})},
+                          {Repeated(workload, kFullGradient)},
+                          {Repeated(workload, kFullGradient, {.threads = 2})}},
+                         turns);
+    fmt::print("| {} | {:.2f} | {:.2f} |\n", workload.name, t[0] / t[1], t[2] / t[3]);
+  }
+}
+
+void report_growth(int turns) {
+  const std::vector<std::pair<int, std::size_t>> sizes = {
+      {200, 20'000}, {200, 200'000}, {2000, 20'000}};
+  std::vector<double> megabytes;
+  megabytes.reserve(sizes.size());
+  for (const auto& size : sizes) {
+    megabytes.push_back(
+        peak_megabytes([&] { Repeated(dna(size.first, size.second), kFullGradient)(); }));
+  }
+  std::vector<Contender> contenders;
+  contenders.reserve(sizes.size());
+  for (const auto& [taxa, sites] : sizes)
+    contenders.push_back({Repeated(dna(taxa, sites), kFullGradient)});
+  const std::vector<double> t = time_interleaved(contenders, turns);
+  fmt::print("\n| gradient, against dna 200 x 20000 | time | peak memory |\n| --- | --- | --- |\n");
+  for (std::size_t i = 1; i < sizes.size(); ++i) {
+    fmt::print("| dna {} x {} | {:.1f} | {:.1f} |\n", sizes[i].first, sizes[i].second, t[i] / t[0],
+               megabytes[i] / megabytes[0]);
+  }
+}
+
+void report_outbreak() {
+  constexpr int kTaxa = 10'000;
+  constexpr std::size_t kSites = 30'000;
+  std::string folder = std::filesystem::temp_directory_path() / "felsen-XXXXXX";
+  if (!mkdtemp(folder.data())) throw std::runtime_error("cannot make a temporary folder");
+  const job::Overrides flags{
+      folder + "/a.fasta", folder + "/t.nwk", dna_model(), {"gradient"}, {}, "1"};
+  peak_megabytes([&] {
+    const Tree tree = random_tree(kTaxa, false, 2.0 / kSites);
+    std::ofstream(flags.tree.value()) << to_newick(tree);
+    std::ofstream(flags.alignment.value())
+        << to_fasta(simulate(tree, Model::parse(dna_model()), {}, kSites, 1));
+  });
+  const auto start = std::chrono::steady_clock::now();
+  const double megabytes =
+      peak_megabytes([&] { job::evaluate(job::read_job("", flags), {[](std::string_view) {}}); });
+  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+  std::filesystem::remove_all(folder);
+  fmt::print(
+      "\n| gradient, reading included | seconds | peak megabytes |\n| --- | --- | --- |\n"
+      "| outbreak {} x {} | {:.1f} | {:.0f} |\n",
+      kTaxa, kSites, time.count(), megabytes);
+}
+
+}  // namespace felsen::bench

@@ -1,0 +1,141 @@
+// Times felsen beside libpll and BEAGLE, and prints Markdown tables. docs/performance.md has the
+// method.
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <fstream>
+
+#include "src/kernels/targets.h"
+#include "tools/bench/growth.h"
+#include "tools/bench/measurements.h"
+#include "tools/bench/plot.h"
+#include "tools/bench/timing.h"
+
+namespace felsen::bench {
+namespace {
+
+using Files = std::vector<std::pair<std::string, std::string>>;
+
+struct Options {
+  std::vector<std::string> sections;
+  Files data;
+  Files topologies;
+  std::string model;
+  std::string plot_path;
+  int turns = 9;
+
+  bool wants(const std::string& section) const { return std::ranges::count(sections, section) > 0; }
+};
+
+void print_comparisons(const std::vector<Comparison>& rows) {
+  fmt::print(
+      "\n| workload | libpll, ms | BEAGLE, ms | felsen, ms | value: times faster than libpll "
+      "| value + branch gradient, in libpll values |\n| --- | --- | --- | --- | --- | --- |\n");
+  for (const Comparison& r : rows) {
+    fmt::print("| {} | {:.2f} | {:.2f} | {:.2f} | {:.1f} | {:.3f} |\n", r.name, 1e3 * r.libpll,
+               1e3 * r.beagle, 1e3 * r.value, r.libpll / r.value, r.branch_gradient / r.libpll);
+  }
+  const double peak = measure_peak();
+  fmt::print(
+      "\n| workload | full gradient, in branch gradients | HVP, in full gradients "
+      "| graph engine's gradient, in libpll values | classes per node and pattern "
+      "| value: share of the peak of {:.1f} G multiply-adds/s |\n| --- | --- | --- | --- | --- | "
+      "--- |\n",
+      peak / 1e9);
+  for (const Comparison& r : rows) {
+    fmt::print("| {} | {:.2f} | {:.2f} | {} | {:.2f} | {:.0f}% |\n", r.name,
+               r.full_gradient / r.branch_gradient, r.hvp / r.full_gradient,
+               r.graph_gradient > 0 ? fmt::format("{:.1f}", r.graph_gradient / r.libpll) : "",
+               r.class_share, 100 * r.multiply_adds / r.value / peak);
+  }
+}
+
+void report_peers(const Options& options) {
+  const std::string dna = std::string(kDnaModel) + "+G4{0.5}";
+  std::vector<Comparison> rows;
+  for (const auto& [alignment, tree] : options.data) {
+    const Workload workload =
+        read_workload(alignment, tree, options.model.empty() ? dna : options.model);
+    rows.push_back(compare_with_peers(workload, true, options.turns));
+  }
+  const auto add = [&](const std::string& kind, int taxa, std::size_t sites,
+                       const std::string& model) {
+    if (!options.wants(kind)) return;
+    const Workload workload =
+        simulate_workload(kind, random_tree(taxa, kind == "ladder"), sites, model);
+    rows.push_back(compare_with_peers(workload, false, options.turns));
+  };
+  add("dna", 200, 20'000, dna);
+  add("protein", 100, 2000, "LG+G4{0.5}");
+  add("codon", 50, 500, "GY94{0.5,2}+FQ");
+  add("ladder", 200, 5000, dna);
+  if (rows.empty()) return;
+  print_comparisons(rows);
+  if (!options.plot_path.empty() &&
+      !(std::ofstream(options.plot_path) << plot(rows) << std::flush)) {
+    throw std::runtime_error("cannot write " + options.plot_path);
+  }
+}
+
+void report_topologies(const Options& options) {
+  for (const auto& [alignment, trees] : options.topologies) {
+    const Workload workload =
+        read_workload(alignment, trees, options.model.empty() ? "JC" : options.model);
+    const auto [libpll, one, two] = time_many_trees(workload, options.turns);
+    fmt::print(
+        "\n| new topologies | libpll value, ms | value + gradient, ms | in libpll values | two "
+        "threads, times faster |\n"
+        "| --- | --- | --- | --- | --- |\n| {}, {} trees | {:.3f} | {:.3f} | {:.2f} | {:.2f} |\n",
+        workload.name, workload.trees.size(), 1e3 * libpll, 1e3 * one, one / libpll, one / two);
+  }
+}
+
+int run(int argc, char** argv) {
+  const std::vector<std::string> sections = {"dna",        "protein", "codon",  "ladder",
+                                             "categories", "threads", "growth", "outbreak"};
+  Options options;
+  bool wants_all = false;
+  CLI::App app("Times felsen beside libpll and BEAGLE, and checks that they agree.", "benchmark");
+  app.add_option("SECTION", options.sections, "Simulated workloads to run")
+      ->check(CLI::IsMember(sections));
+  app.add_flag("--all", wants_all, "Run every section, as is done when nothing is asked for");
+  app.add_option("--data", options.data, "An alignment and a tree to compare on")
+      ->type_name("ALIGNMENT TREE")
+      ->allow_extra_args(false);
+  app.add_option("--topologies", options.topologies, "An alignment and a file of many trees")
+      ->type_name("ALIGNMENT TREES")
+      ->allow_extra_args(false);
+  app.add_option("--model", options.model,
+                 "A reversible model for those files, in place of GTR+G4 and JC");
+  app.add_option("--plot", options.plot_path, "Write the comparison as an SVG file");
+  app.add_option("--turns", options.turns, "How many turns each contender takes")
+      ->check(CLI::Range(1, 1000));
+  CLI11_PARSE(app, argc, argv);
+  if (wants_all ||
+      (options.sections.empty() && options.data.empty() && options.topologies.empty())) {
+    options.sections = sections;
+  }
+
+  fmt::print("SIMD target: {}\n", kernels::simd_target());
+  // These two measure memory in child processes, so they come while this one is small.
+  if (options.wants("outbreak")) report_outbreak();
+  if (options.wants("growth")) report_growth(options.turns);
+  report_peers(options);
+  report_topologies(options);
+  if (options.wants("categories")) report_categories(options.turns);
+  if (options.wants("threads")) report_threads(options.turns);
+  return 0;
+}
+
+}  // namespace
+}  // namespace felsen::bench
+
+int main(int argc, char** argv) {
+  try {
+    return felsen::bench::run(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << "benchmark: " << error.what() << '\n';
+    return 1;
+  }
+}

@@ -1,0 +1,61 @@
+#include "tools/bench/peers.h"
+
+#include <algorithm>
+
+#include "src/kernels/binary_tree.h"
+#include "src/models/site_model.h"
+#include "src/phylo/statistics.h"
+#include "src/support/fail.h"
+
+namespace felsen::bench {
+
+PeerTree::PeerTree(const Workload& workload, const Tree& tree) {
+  const int taxa = static_cast<int>(workload.patterns.taxa().size());
+  const auto nodes =
+      kernels::binary_tree(Pruning(workload.patterns).topology(tree).integers(), taxa);
+  const auto matrix = [&](int i) {
+    return nodes[i].branch < 0 ? tree.branch_count() : nodes[i].branch;
+  };
+  std::vector<int> numbers;
+  for (const kernels::BinaryNode& node : nodes) {
+    if (node.is_tip()) {
+      numbers.push_back(node.taxon == kernels::kNoTaxon ? taxa : node.taxon);
+      continue;
+    }
+    numbers.push_back(taxa + 1 + static_cast<int>(joins.size()));
+    joins.push_back({numbers.back(), numbers[node.left], matrix(node.left), numbers[node.right],
+                     matrix(node.right)});
+  }
+}
+
+PeerProblem::PeerProblem(const Workload& workload)
+    : patterns(workload.patterns),
+      tips(static_cast<int>(patterns.taxa().size()) + 1),
+      states(patterns.state_count()) {
+  for (const Tree& tree : workload.trees) {
+    joins = std::max(joins, static_cast<int>(PeerTree(workload, tree).joins.size()));
+    matrices = std::max(matrices, tree.branch_count() + 1);
+  }
+  const SiteRates rates =
+      SiteModel(workload.model, patterns.alphabet(), [&] { return count_states(patterns); }, {})
+          .initial_rates();
+  if (rates.invariant.defined() || workload.model.has_lewis_correction) {
+    fail("the peers are compared without invariant sites or Lewis's correction");
+  }
+  rate_matrix = rates.rate_matrix.to_vector();
+  frequencies = rates.frequencies.to_vector();
+  category_rates = rates.rates.to_vector();
+  category_weights = rates.weights.to_vector();
+}
+
+std::uint64_t PeerProblem::state_set(int tip, std::size_t pattern) const {
+  return tip == tips - 1 ? all_states(states) : patterns.state_sets()[patterns.codes(tip)[pattern]];
+}
+
+std::vector<double> PeerProblem::tip_partials(int tip) const {
+  std::vector<StateSet> sets(patterns.size());
+  for (std::size_t i = 0; i < sets.size(); ++i) sets[i] = state_set(tip, i);
+  return indicators(sets, states);
+}
+
+}  // namespace felsen::bench

@@ -1,0 +1,45 @@
+// What the benchmark computes.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "felsen/felsen.h"
+
+namespace felsen::bench {
+
+inline constexpr const char* kDnaModel = "GTR{1.5/4/0.7/0.9/6/1}+FU{0.3/0.2/0.22/0.28}";
+
+struct Workload {
+  std::string name;
+  Model model;
+  SitePatterns patterns;
+  /// No length is below 1e-6.
+  std::vector<Tree> trees;
+
+  Likelihood likelihood(const EngineOptions& options = {}) const {
+    return Likelihood({{"", patterns, model}}, options);
+  }
+};
+
+Workload read_workload(const std::string& alignment, const std::string& trees,
+                       const std::string& model);
+
+/// Made by joining random pairs, or as a ladder, with exponential lengths.
+Tree random_tree(int taxa, bool is_ladder, double mean_length = 0.1);
+Workload simulate_workload(const std::string& kind, const Tree& tree, std::size_t sites,
+                           const std::string& model);
+
+/// Hands out lengths near a tree's, in which every branch differs from the call before.
+class ChangingLengths {
+ public:
+  explicit ChangingLengths(const Tree& tree);
+  const std::vector<double>& next() { return variants_[calls_++ % variants_.size()]; }
+
+ private:
+  std::vector<std::vector<double>> variants_;
+  std::size_t calls_ = 0;
+};
+
+}  // namespace felsen::bench
