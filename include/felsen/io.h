@@ -15,9 +15,10 @@
 namespace felsen {
 
 /// FASTA, PHYLIP, NEXUS or Clustal.
-Alignment read_alignment(const std::filesystem::path& path);
+Alignment read_alignment(const std::filesystem::path& path, const Warn& warn = {});
 /// The same from text, which `source` names in messages.
-Alignment parse_alignment(std::string_view text, const std::string& source = "the alignment");
+Alignment parse_alignment(std::string_view text, const std::string& source = "the alignment",
+                          const Warn& warn = {});
 
 /// The trees of a Newick or NEXUS file, one at a time, in the memory of one.
 /// Nodes are numbered in the order in which they end in the text.

@@ -1,5 +1,6 @@
 // Recognising an alignment's format.
 #include <algorithm>
+#include <ranges>
 
 #include "felsen/io.h"
 #include "src/io/formats.h"
@@ -9,48 +10,57 @@
 namespace felsen {
 namespace {
 
-using Reader = Alignment (*)(Text&);
+using Reader = Alignment (*)(Text&, const Warn&);
 
-Reader reader_for(std::string_view line) {
-  if (line.starts_with('>')) return read_fasta;
-  if (is_nexus_start(line)) return read_nexus_alignment;
-  if (is_phylip_header(line)) return read_phylip;
-  const std::string upper = to_upper(line);
+/// The reader of the format that starts at the first of these lines, if any does.
+Reader reader_for(std::string_view ahead) {
+  const std::vector<std::string_view> lines = split(ahead, "\n");
+  if (lines[0].starts_with('>')) return read_fasta;
+  if (is_nexus_start(lines[0])) return read_nexus_alignment;
+  // The title of a FASTA file may look like either of the other headers.
+  const auto is_record = [](std::string_view line) { return line.starts_with('>'); };
+  if (std::ranges::any_of(lines | std::views::take(4), is_record)) return nullptr;
+  if (is_phylip_header(lines[0])) return read_phylip;
+  const std::string upper = to_upper(lines[0]);
   const bool is_clustal = upper.starts_with("CLUSTAL") ||
                           upper.find("MULTIPLE SEQUENCE ALIGNMENT") != std::string::npos;
-  return is_clustal ? read_clustal : nullptr;
+  return is_clustal && lines.size() > 1 && !is_nexus_start(lines[1]) && !is_phylip_header(lines[1])
+             ? read_clustal
+             : nullptr;
 }
 
 /// A title or a note may come first. If it was a sequence that lost its name, a tip will lack it.
-Alignment read_any(Text text) {
+Alignment read_any(Text text, const Warn& warn) {
   constexpr int kMostTitleLines = 100;
   text.skip_space();
   if (text.peek() == Text::kEnd) text.fail_at(0, "it is empty");
   const std::size_t first_line = text.line();
   const std::string start = shown(text.peek_line().substr(0, 40));
-  Reader reader = nullptr;
   for (int i = 0; i < kMostTitleLines && text.peek() != Text::kEnd; ++i) {
-    reader = reader_for(text.peek_line());
-    // A FASTA file's title may speak of an alignment too.
-    if (reader && reader != read_clustal) break;
+    if (const Reader reader = reader_for(text.peek_ahead())) {
+      Alignment alignment = reader(text, warn);
+      alignment.source = text.name();
+      alignment.validate();
+      return alignment;
+    }
     text.skip_line();
     text.skip_space();
-    if (reader && !reader_for(text.peek_line())) break;
   }
-  if (!reader)
-    text.fail_at(first_line, "{} starts no FASTA, PHYLIP, NEXUS or Clustal alignment", start);
-  Alignment alignment = reader(text);
-  alignment.source = text.name();
-  alignment.validate();
-  return alignment;
+  text.fail_at(first_line, "{} starts no FASTA, PHYLIP, NEXUS or Clustal alignment", start);
 }
 
 }  // namespace
 
-Alignment read_alignment(const std::filesystem::path& path) { return read_any(Text::open(path)); }
+Alignment read_alignment(const std::filesystem::path& path, const Warn& warn) {
+  return read_any(Text::open(path), warn);
+}
 
-Alignment parse_alignment(std::string_view text, const std::string& source) {
-  return read_any(Text::of(text, source));
+Alignment parse_alignment(std::string_view text, const std::string& source, const Warn& warn) {
+  return read_any(Text::of(text, source), warn);
+}
+
+void warn_of_notes(const Text& text, std::size_t line, const Warn& warn) {
+  tell(warn, "{}: what follows the last sequence is taken as a note", place_in(text.name(), line));
 }
 
 void resolve_matches(Alignment& alignment, char mark) {

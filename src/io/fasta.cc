@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "felsen/io.h"
 #include "src/io/formats.h"
@@ -20,32 +21,54 @@ std::string_view without_position(std::string_view line, std::size_t before) {
                                                                                   : line;
 }
 
+/// Words, after a sequence that is already as long as the first.
+bool is_note(std::string_view line, const std::vector<Sequence>& sequences) {
+  return sequences.size() > 1 &&
+         sequences.back().characters.size() == sequences[0].characters.size() &&
+         line.find_first_of(" ,:()") != std::string_view::npos;
+}
+
+void start_sequence(std::vector<Sequence>& sequences, std::string_view header, std::size_t line) {
+  // Only what the file has really shown is trusted for allocation.
+  const std::size_t likely_length = sequences.empty() ? 0 : sequences.back().characters.size();
+  sequences.push_back({std::string(trimmed(header)), {}, line});
+  sequences.back().characters.reserve(likely_length);
+}
+
+void append(std::string& characters, std::string_view line) {
+  if (std::ranges::none_of(line, is_space)) {
+    characters += line;
+  } else {
+    std::ranges::remove_copy_if(without_position(line, characters.size()),
+                                std::back_inserter(characters), is_space);
+  }
+}
+
 }  // namespace
 
-Alignment read_fasta(Text& text) {
-  Alignment alignment;
+Alignment read_fasta(Text& text, const Warn& warn) {
+  std::vector<Sequence> sequences;
   std::string whole;
+  bool follows_blank_line = false;
+  bool is_in_note = false;
   for (std::size_t number = text.line(); text.read_line(whole); number = text.line()) {
     std::string_view line = trimmed(whole);
-    if (line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);  // Where files were joined.
+    if (line.starts_with(kByteOrderMark))
+      line.remove_prefix(kByteOrderMark.size());  // Files were joined.
+    const bool may_be_note = std::exchange(follows_blank_line, line.empty());
     if (line.starts_with('>')) {
-      alignment.sequences.push_back({std::string(trimmed(line.substr(1))), {}, number});
-      // Only what the file has really shown is trusted for allocation.
-      const std::size_t count = alignment.sequences.size();
-      if (count > 1)
-        alignment.sequences.back().characters.reserve(
-            alignment.sequences[count - 2].characters.size());
-    } else if (!line.starts_with(';') && !line.starts_with('#')) {
-      std::string& characters = alignment.sequences.back().characters;
-      if (std::ranges::none_of(line, is_space)) {
-        characters += line;
-        continue;
-      }
-      std::ranges::remove_copy_if(without_position(line, characters.size()),
-                                  std::back_inserter(characters), is_space);
+      start_sequence(sequences, line.substr(1), number);
+      is_in_note = false;
+    } else if (is_in_note || line.starts_with(';') || line.starts_with('#') || line == "//") {
+      continue;
+    } else if (may_be_note && is_note(line, sequences)) {
+      warn_of_notes(text, number, warn);
+      is_in_note = true;
+    } else {
+      append(sequences.back().characters, line);
     }
   }
-  return alignment;
+  return {std::move(sequences)};
 }
 
 std::string to_fasta(const Alignment& alignment) {

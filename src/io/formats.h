@@ -8,12 +8,14 @@
 
 namespace felsen {
 
-Alignment read_fasta(Text& text);
-Alignment read_clustal(Text& text);
-Alignment read_phylip(Text& text);
-Alignment read_nexus_alignment(Text& text);
+Alignment read_fasta(Text& text, const Warn& warn);
+Alignment read_clustal(Text& text, const Warn& warn);
+Alignment read_phylip(Text& text, const Warn& warn);
+Alignment read_nexus_alignment(Text& text, const Warn& warn);
 
 bool is_phylip_header(std::string_view line);
+
+void warn_of_notes(const Text& text, std::size_t line, const Warn& warn);
 
 /// Replaces each `mark` by what the first sequence has there.
 void resolve_matches(Alignment& alignment, char mark);

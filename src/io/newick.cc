@@ -28,7 +28,7 @@ class Parser {
 
     const std::size_t line = text_.line();
     const int next = skip_blanks(text_);
-    if (next != ';' && next != Text::kEnd && (text_.line() == line || next != '(')) {
+    if (next != ';' && next != Text::kEnd && (text_.line() == line || next == ',' || next == ')')) {
       text_.fail("{} follows the tree's last closing parenthesis",
                  shown(text_.peek_line().substr(0, 20)));
     }
@@ -67,18 +67,21 @@ class Parser {
     if (count >= limits::kTreeNodes) text_.fail("the tree has over {} nodes", limits::kTreeNodes);
   }
 
-  /// At the root, what follows the end of the line belongs to the next tree.
+  /// At the root, a new line starts the next tree or a note, unless it is short and ends this one.
   int skip_within_node() {
     if (!first_waiting_.empty()) return skip_blanks(text_);
-    while (text_.peek() == '[' || text_.peek() == ' ' || text_.peek() == '\t') {
-      text_.peek() == '[' ? skip_comment(text_) : static_cast<void>(text_.get());
-    }
-    return text_.peek();
+    if (skip_blanks_in_line(text_) != '\n') return text_.peek();
+    const std::string_view word = first_word(text_.peek_ahead());
+    const bool ends_tree =
+        word.starts_with(':') || (word.ends_with(';') && word.find('(') == std::string_view::npos);
+    return ends_tree ? skip_blanks(text_) : text_.peek();
   }
 
-  /// PAML marks branches with `#1` or `$1`, and placement files number them with `{1}`.
+  /// PAML marks branches with `#1`, `$1` or `'#1'`, and placement files number them with `{1}`.
   void skip_marks() {
-    for (int c = skip_within_node(); c == '#' || c == '$' || c == '{'; c = skip_within_node()) {
+    for (int c = skip_within_node(); c == '#' || c == '$' || c == '{' ||
+                                     (c == '\'' && text_.peek_ahead().find_first_of("#$") == 1);
+         c = skip_within_node()) {
       text_.get();
       skip_within_node();
       read_bare(text_, kPunctuation);

@@ -14,12 +14,14 @@ bool is_nexus_start(std::string_view line) {
 std::optional<std::string> NexusCommands::next() {
   while (skip_blanks(text_) != Text::kEnd) {
     if (text_.accept(';')) continue;
-    const std::string command = to_upper(read_bare(text_, ";"));
+    std::string command = to_upper(read_bare(text_, ";"));
     if (command == "BEGIN") {
       block_ = to_upper(read_word(text_, ";"));
+      commands_in_block_ = 0;
     } else if (command == "END" || command == "ENDBLOCK") {
       block_.clear();
     } else if (!block_.empty()) {
+      ++commands_in_block_;
       return command;
     }
   }

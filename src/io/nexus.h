@@ -23,6 +23,7 @@ class NexusCommands {
   std::optional<std::string> next();
   /// The name of the block that the command is in, in upper case.
   const std::string& block() const { return block_; }
+  bool is_first_in_block() const { return commands_in_block_ == 1; }
 
   /// The rest of the command, as words.
   std::vector<std::string> read_words();
@@ -34,6 +35,7 @@ class NexusCommands {
 
   Text& text_;
   std::string block_;
+  std::size_t commands_in_block_ = 0;
 };
 
 }  // namespace felsen

@@ -28,7 +28,7 @@ std::string expand_symbols(std::string_view text) {
 
 class MatrixReader {
  public:
-  explicit MatrixReader(Text& text) : text_(text), commands_(text) {}
+  MatrixReader(Text& text, const Warn& warn) : text_(text), warn_(warn), commands_(text) {}
 
   Alignment read() {
     while (const std::optional<std::string> command = commands_.next()) {
@@ -45,11 +45,19 @@ class MatrixReader {
       } else if (*command == "ELIMINATE" && is_data) {
         text_.fail("ELIMINATE is not read; remove those characters from the matrix");
       } else {
+        const bool is_default_set =
+            (*command == "EXSET" || *command == "WTSET") && skip_blanks(text_) == '*';
+        if (is_default_set || *command == "EXCLUDE") {
+          tell(warn_, "{}: {} is not applied; every site counts once",
+               place_in(text_.name(), text_.line()), *command);
+        }
         skip_statement(text_);
       }
     }
     if (sequences_.empty())
       text_.fail_at(0, "no DATA or CHARACTERS block has a MATRIX with sequences");
+    if (!has_datatype_ && std::ranges::any_of(alignment_.symbols, is_digit))
+      alignment_.type = DataType::kStandard;
     if (alignment_.type != DataType::kStandard) alignment_.symbols.clear();
     if (match_) resolve_matches(alignment_, *match_);
     return std::move(alignment_);
@@ -85,15 +93,18 @@ class MatrixReader {
     const bool is_on = !equal_ignoring_case(value, "NO") && !equal_ignoring_case(value, "FALSE");
     if (key == "DATATYPE") {
       apply_datatype(to_upper(value));
+      has_datatype_ = true;
     } else if (key == "MISSING" || key == "GAP" || key == "MATCHCHAR") {
       if (value.size() != 1) text_.fail("{} must be one character, and is {}", key, shown(value));
       if (key == "MATCHCHAR") {
         match_ = value[0];
       } else {
-        meanings_[to_upper(value[0])] = key == "GAP" ? "-" : "?";
+        meanings_[to_upper(value[0])] = std::string(1, key == "GAP" ? '-' : '?');
       }
     } else if (key == "SYMBOLS") {
       alignment_.symbols = expand_symbols(value);
+    } else if (key == "MATRIX") {
+      text_.fail("FORMAT has no semicolon before the MATRIX that ends here");
     } else if (key == "EQUATE") {
       read_equates(value);
     } else if (key == "INTERLEAVE" || key == "INTERLEAVED") {
@@ -150,12 +161,9 @@ class MatrixReader {
     return static_cast<char>(kFirstSetCharacter + index);
   }
 
-  /// Skips blanks within the line, and says whether the row's line has more.
   bool line_has_more() {
-    while (text_.peek() == '[' || (is_space(text_.peek()) && text_.peek() != '\n')) {
-      text_.peek() == '[' ? skip_comment(text_) : static_cast<void>(text_.get());
-    }
-    return text_.peek() != '\n' && text_.peek() != ';' && text_.peek() != Text::kEnd;
+    const int next = skip_blanks_in_line(text_);
+    return next != '\n' && next != ';' && next != Text::kEnd;
   }
 
   bool matrix_has_more() { return skip_blanks(text_) != Text::kEnd && text_.peek() != ';'; }
@@ -205,6 +213,7 @@ class MatrixReader {
   }
 
   Text& text_;
+  const Warn& warn_;
   NexusCommands commands_;
   Alignment alignment_;
   std::vector<Sequence>& sequences_ = alignment_.sequences;
@@ -212,6 +221,7 @@ class MatrixReader {
   std::vector<std::string> labels_;
   std::size_t taxa_ = 0;
   std::size_t sites_ = 0;
+  bool has_datatype_ = false;
   bool is_interleaved_ = false;
   bool has_labels_ = true;
   std::optional<char> match_;
@@ -221,7 +231,9 @@ class MatrixReader {
 
 }  // namespace
 
-Alignment read_nexus_alignment(Text& text) { return MatrixReader(text).read(); }
+Alignment read_nexus_alignment(Text& text, const Warn& warn) {
+  return MatrixReader(text, warn).read();
+}
 
 std::string to_nexus(const Alignment& alignment) {
   std::string text =

@@ -57,20 +57,47 @@ void mark_range(std::string_view range, std::vector<bool>& is_chosen) {
     is_chosen[site - 1] = true;
 }
 
+/// From text that ends in a closing brace.
+double rate_in_braces(std::string_view text) {
+  const std::size_t start = text.find('{') + 1;
+  const std::optional<double> rate =
+      parse_number(trimmed(text.substr(start, text.size() - start - 1)));
+  if (!rate || *rate <= 0) fail("the rate in {} is not a positive number", shown(text));
+  return *rate;
+}
+
+/// RAxML-NG writes a partition's rate into its model, as `+BU{0.5}`.
+void take_rate_from_model(PartitionEntry& entry) {
+  const std::size_t start = to_upper(entry.model).find("+B");
+  if (start == std::string::npos) return;
+  const std::size_t close = entry.model.find('}', start);
+  const bool has_rate =
+      entry.model.find('{', start) < std::min(start + 4, close) && close != std::string::npos;
+  const std::size_t end = has_rate ? close + 1 : entry.model.find('+', start + 1);
+  if (has_rate)
+    entry.relative_rate = rate_in_braces(std::string_view(entry.model).substr(start, end - start));
+  entry.model.erase(start, end - start);
+}
+
 std::vector<PartitionEntry> read_raxml(Text& text, std::size_t length) {
   std::vector<PartitionEntry> entries;
-  std::string line;
-  for (std::size_t number = text.line(); text.read_line(line); number = text.line()) {
-    if (trimmed(line).empty() || trimmed(line).starts_with('#')) continue;
-    const std::size_t equals = line.rfind('=');
-    const auto head = split_at_outer_commas(std::string_view(line).substr(0, equals));
+  std::string whole;
+  for (std::size_t number = text.line(); text.read_line(whole); number = text.line()) {
+    const std::size_t equals = whole.find('=');
+    const std::string_view line = std::string_view(whole).substr(0, whole.find('#', equals));
+    const bool is_title =
+        entries.empty() && equals == std::string::npos && line.find('-') == std::string_view::npos;
+    if (trimmed(line).empty() || trimmed(line).starts_with('#') || is_title) continue;
+    const auto head = split_at_outer_commas(line.substr(0, equals));
     if (equals == std::string::npos || head.size() > 2 || head.back().empty()) {
       text.fail_at(number, "a partition is written as MODEL, NAME = SITES");
     }
     PartitionEntry entry{.name = std::string(head.back()), .place = place_in(text.name(), number)};
     if (head.size() == 2) entry.model = head[0];
-    entry.columns = at_place(entry.place + ": the partition " + shown(entry.name),
-                             [&] { return parse_sites(line.substr(equals + 1), length); });
+    at_place(entry.place + ": the partition " + shown(entry.name), [&] {
+      entry.columns = parse_sites(line.substr(equals + 1), length);
+      take_rate_from_model(entry);
+    });
     entries.push_back(std::move(entry));
   }
   return entries;
@@ -80,24 +107,32 @@ class NexusSets {
  public:
   NexusSets(Text& text, std::size_t length) : text_(text), length_(length) {}
 
-  /// The last CHARPARTITION, or MrBayes's PARTITION; without either, every CHARSET.
+  /// The scheme that a star or MrBayes's SET chooses, or else the last. Without one, every CHARSET.
   std::vector<PartitionEntry> read() {
     NexusCommands commands(text_);
+    std::string chosen;
+    std::string last;
     while (const std::optional<std::string> command = commands.next()) {
       place_ = place_in(text_.name(), text_.line());
-      if (*command != "CHARSET" && *command != "CHARPARTITION" && *command != "PARTITION") {
-        skip_statement(text_);
-        continue;
-      }
-      const auto [name, definition] = read_definition();
       if (*command == "CHARSET") {
+        const auto [name, definition] = read_definition();
         charsets_.push_back(entry_for(name, definition));
         named_[to_upper(name)] = charsets_.back().columns;
+      } else if (*command == "CHARPARTITION" || *command == "PARTITION") {
+        const bool has_star = skip_blanks(text_) == '*';
+        const auto [name, definition] = read_definition();
+        last = to_upper(name);
+        if (has_star) chosen = last;
+        schemes_[last] = scheme_for(definition, *command == "CHARPARTITION");
+      } else if (*command == "SET") {
+        for (const auto& [key, value] : commands.read_settings()) {
+          if (key == "PARTITION") chosen = to_upper(value);
+        }
       } else {
-        read_scheme(definition, *command == "CHARPARTITION");
+        skip_statement(text_);
       }
     }
-    return scheme_.empty() ? charsets_ : scheme_;
+    return schemes_.empty() ? charsets_ : schemes_[schemes_.contains(chosen) ? chosen : last];
   }
 
  private:
@@ -111,7 +146,8 @@ class NexusSets {
       std::ranges::replace(word, ' ', '_');
       all += word + " ";
     }
-    const std::size_t equals = all.find('=');
+    // Mesquite names the matrix, as in `(CHARACTERS = first)`.
+    const std::size_t equals = all.find('=', all.find('(') < all.find('=') ? all.find(')') : 0);
     std::vector<std::string_view> head = split(std::string_view(all).substr(0, equals), " *");
     if (equals == std::string::npos || head.empty())
       fail("{}: a name and an = should follow", place_);
@@ -119,43 +155,52 @@ class NexusSets {
   }
 
   PartitionEntry entry_for(std::string name, std::string_view sites) const {
-    // IQ-TREE may write the type of the data first.
+    PartitionEntry entry{.name = std::move(name), .place = place_};
+    // IQ-TREE may write the type of the data first, and the genetic code as in CODON2.
     const std::size_t comma = sites.find(',');
-    const std::string first = to_upper(trimmed(sites.substr(0, comma)));
-    if (comma != std::string_view::npos &&
-        (first.starts_with("CODON") || first == "DNA" || first == "AA") &&
-        !named_.contains(first)) {
+    const std::string type = to_upper(trimmed(sites.substr(0, comma)));
+    const bool is_type =
+        type.starts_with("CODON") || std::ranges::count(split("DNA AA BIN MORPH"), type) > 0;
+    if (comma != std::string_view::npos && is_type && !named_.contains(type)) {
       sites.remove_prefix(comma + 1);
+      if (type.size() > 5)
+        entry.genetic_code = std::min<std::size_t>(parse_count(type.substr(5)).value_or(0), 999);
     }
-    Columns columns = at_place(place_ + ": the partition " + shown(name), [&] {
+    at_place(place_ + ": the partition " + shown(entry.name), [&] {
       if (sites.find(':') != std::string_view::npos)
         fail("its sites must be in the job's alignment, not in a file of their own");
-      return parse_sites(sites, length_, named_);
+      entry.columns = parse_sites(sites, length_, named_);
     });
-    return {.name = std::move(name), .columns = std::move(columns), .place = place_};
+    return entry;
   }
 
-  /// As in `HKY+G: first{0.5}, GTR: rest`, or MrBayes's `2: first, rest`.
-  void read_scheme(std::string_view definition, bool has_labels) {
-    scheme_.clear();
+  /// As in `HKY+G: first{0.5}, GTR: rest`, or MrBayes's `2: first, rest`. IQ-TREE writes tree
+  /// lengths in the braces, and so rates count only relative to their mean over the sites.
+  std::vector<PartitionEntry> scheme_for(std::string_view definition, bool has_labels) const {
+    std::vector<PartitionEntry> scheme;
+    double sites = 0;
+    double total_rate = 0;
     for (std::string_view piece : split_at_outer_commas(definition)) {
       const std::size_t colon = piece.rfind(':');
       const std::string label(colon == std::string_view::npos ? ""
                                                               : trimmed(piece.substr(0, colon)));
       piece = trimmed(piece.substr(colon + 1));
-      std::optional<double> rate = 1;
-      if (const std::size_t brace = piece.find('{');
-          brace != std::string_view::npos && piece.ends_with('}')) {
-        rate = parse_number(trimmed(piece.substr(brace + 1, piece.size() - brace - 2)));
-        if (!rate) fail("{}: the rate in {} is not a number", place_, shown(piece));
-        piece = trimmed(piece.substr(0, brace));
-      }
-      const bool is_charset = named_.contains(to_upper(piece));
-      scheme_.push_back(entry_for(
-          is_charset ? std::string(piece) : fmt::format("part{}", scheme_.size() + 1), piece));
-      scheme_.back().relative_rate = *rate;
-      if (has_labels) scheme_.back().model = label;
+      const double rate =
+          piece.ends_with('}') ? at_place(place_, [&] { return rate_in_braces(piece); }) : 1;
+      piece = trimmed(piece.substr(0, piece.find('{')));
+      const auto charset = std::ranges::find_if(
+          charsets_, [&](const auto& set) { return equal_ignoring_case(set.name, piece); });
+      scheme.push_back(charset != charsets_.end()
+                           ? *charset
+                           : entry_for(fmt::format("part{}", scheme.size() + 1), piece));
+      scheme.back().place = place_;
+      scheme.back().relative_rate = rate;
+      if (has_labels) scheme.back().model = label;
+      sites += static_cast<double>(scheme.back().columns.size());
+      total_rate += rate * static_cast<double>(scheme.back().columns.size());
     }
+    for (PartitionEntry& entry : scheme) entry.relative_rate *= sites / total_rate;
+    return scheme;
   }
 
   Text& text_;
@@ -163,7 +208,7 @@ class NexusSets {
   std::string place_;
   std::map<std::string, Columns> named_;
   std::vector<PartitionEntry> charsets_;
-  std::vector<PartitionEntry> scheme_;
+  std::map<std::string, std::vector<PartitionEntry>> schemes_;
 };
 
 }  // namespace
@@ -173,7 +218,7 @@ Columns parse_sites(std::string_view text, std::size_t length,
   std::vector<bool> is_chosen(length);
   const std::string tight = tightened(text);
   for (const std::string_view word : split(tight, " ,;")) {
-    if (const auto set = named.find(to_upper(word)); set != named.end()) {
+    if (const auto set = named.find(to_upper(word)); set != named.end() && !parse_count(word)) {
       for (const std::size_t column : set->second) is_chosen[column] = true;
     } else {
       mark_range(equal_ignoring_case(word, "ALL") || word == "*" ? "1-." : word, is_chosen);

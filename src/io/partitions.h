@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,6 +26,7 @@ struct PartitionEntry {
   /// A model string, or whatever label stood in its place. It may be empty.
   std::string model;
   double relative_rate = 1;
+  std::optional<int> genetic_code;
   std::string place;
 };
 

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <bitset>
 #include <optional>
+#include <set>
 #include <span>
 
 #include "src/io/formats.h"
+#include "src/io/tokens.h"
 #include "src/support/limits.h"
 #include "src/support/strings.h"
 
@@ -41,6 +43,10 @@ std::size_t name_length(std::string_view line, NameEnd name_end) {
     return bytes;
   }
   const std::size_t start = line.find_first_not_of(" \t");
+  if (start < line.size() && is_quote(line[start]) &&
+      line.find(line[start], start + 1) != std::string_view::npos) {
+    return line.find(line[start], start + 1) + 1;
+  }
   const std::size_t space = line.find(name_end == NameEnd::kAtSpace ? " " : "  ", start);
   return std::min({space, line.find('\t', start), line.size()});
 }
@@ -50,12 +56,12 @@ class Attempt {
  public:
   Attempt(const Header& header, std::span<const Line> lines, const Layout& layout)
       : header_(header), lines_(lines), layout_(layout) {
-    if (layout.is_interleaved ? read_interleaved() : read_sequential()) check_rest();
+    layout.is_interleaved ? read_interleaved() : read_sequential();
   }
 
   /// Lower is better: names that were read as sequence bring letters that the data do not have.
   std::pair<std::size_t, bool> doubt() const { return {seen_.count(), next < lines_.size()}; }
-  bool is_one_line_each() const { return error.empty() && lines_.size() == header_.taxa; }
+  bool is_one_line_each() const { return error.empty() && next == header_.taxa; }
 
   std::vector<Sequence> sequences;
   /// Empty if the layout fits.
@@ -146,23 +152,6 @@ class Attempt {
     }
   }
 
-  /// Notes may follow, but neither more sites nor another alignment.
-  void check_rest() {
-    const std::span<const Line> rest = lines_.subspan(next);
-    if (rest.size() < header_.taxa) return;
-    const auto is_data = [&](const Line& line) {
-      return std::ranges::all_of(
-          line.text, [&](char c) { return is_space(c) || seen_[static_cast<unsigned char>(c)]; });
-    };
-    if (std::ranges::all_of(rest.first(header_.taxa), is_data)) {
-      reject(rest[0].number,
-             fmt::format("the sequences go on past the {} sites of the header", header_.sites));
-    } else if (rest.size() > header_.taxa && is_phylip_header(rest[0].text) &&
-               !trimmed(rest[1].text).starts_with('(')) {
-      reject(rest[0].number, "a second alignment starts here; put each in a file of its own");
-    }
-  }
-
   Header header_;
   std::span<const Line> lines_;
   Layout layout_;
@@ -182,6 +171,40 @@ std::span<const Line> after_gene_options(std::span<const Line> lines, const Head
     marks += std::ranges::count_if(text, is_digit);
   }
   return lines;
+}
+
+/// Notes may follow the sequences, but neither more sites nor another alignment.
+void require_only_notes(const Text& text, std::span<const Line> rest,
+                        const std::vector<Sequence>& sequences) {
+  if (rest.size() > sequences.size() && is_phylip_header(rest[0].text) &&
+      !trimmed(rest[1].text).starts_with('(')) {
+    text.fail_at(rest[0].number, "a second alignment starts here; put each in a file of its own");
+  }
+  if (!rest.empty() && parse_count(trimmed(rest[0].text)) == sequences[0].characters.size() + 1)
+    rest = rest.subspan(1);
+  if (rest.size() < sequences.size()) return;
+  std::set<std::size_t> lengths;
+  for (std::size_t i = 0; i < sequences.size(); ++i) {
+    std::string_view line = rest[i].text;
+    if (line.starts_with(sequences[i].name + " ")) line.remove_prefix(sequences[i].name.size());
+    if (line.find_first_of("(),:;/") != std::string_view::npos) return;
+    lengths.insert(line.size() - std::ranges::count_if(line, is_space));
+  }
+  if (lengths.size() == 1) {
+    text.fail_at(rest[0].number, "the sequences go on past the {} sites of the header",
+                 sequences[0].characters.size());
+  }
+}
+
+/// Where dots stand for matches, they are most of the characters.
+bool dots_may_be_gaps(const std::vector<Sequence>& sequences) {
+  std::size_t dots = 0;
+  for (const Sequence& sequence : sequences) dots += std::ranges::count(sequence.characters, '.');
+  return dots > 0 && 5 * dots < (sequences.size() - 1) * sequences[0].characters.size();
+}
+
+bool is_comment(std::string_view line) {
+  return line.empty() || line.starts_with("# ") || (line.starts_with('[') && line.ends_with(']'));
 }
 
 bool have_same_characters(const Attempt& a, const Attempt& b) {
@@ -231,7 +254,7 @@ bool is_phylip_header(std::string_view line) {
   return words.size() >= 2 && is_number(words[0]) && is_number(words[1]);
 }
 
-Alignment read_phylip(Text& text) {
+Alignment read_phylip(Text& text, const Warn& warn) {
   const std::size_t header_line = text.line();
   std::string line;
   text.read_line(line);
@@ -251,12 +274,24 @@ Alignment read_phylip(Text& text) {
 
   std::vector<Line> lines;
   for (std::size_t number = text.line(); text.read_line(line); number = text.line()) {
-    if (!trimmed(line).empty()) lines.push_back({line, number});
+    const std::string_view content = trimmed(line);
+    if (lines.empty() && options.empty() && header.taxa > 1 && (content == "I" || content == "S") &&
+        first_word(text.peek_line()) != trimmed(text.peek_line())) {
+      options.push_back(content[0]);
+    } else if (!is_comment(content)) {
+      lines.push_back({line, number});
+    }
   }
   std::vector<bool> interleavings = {true, false};
   if (has_option('I') != has_option('S')) interleavings = {has_option('I')};
   const std::span<const Line> body = has_option('G') ? after_gene_options(lines, header) : lines;
-  Alignment alignment{best_attempt(text, header, body, interleavings).sequences};
+  Attempt best = best_attempt(text, header, body, interleavings);
+  require_only_notes(text, body.subspan(best.next), best.sequences);
+  if (best.next < body.size()) warn_of_notes(text, body[best.next].number, warn);
+  if (dots_may_be_gaps(best.sequences)) {
+    tell(warn, "{}: a dot is read as the first sequence's state, and not as a gap", text.name());
+  }
+  Alignment alignment{std::move(best.sequences)};
   resolve_matches(alignment, '.');
   return alignment;
 }

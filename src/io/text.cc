@@ -50,13 +50,14 @@ void Text::normalize_from(std::size_t start) {
 
 bool Text::fill() {
   if (is_broken_) return false;
-  buffer_.erase(0, std::exchange(at_, 0));
+  // Erasing little from much would make repeated peeks near the end quadratic.
+  if (at_ >= buffer_.size() / 2) buffer_.erase(0, std::exchange(at_, 0));
   const std::size_t before = buffer_.size();
   try {
     while (buffer_.size() == before && bytes_(buffer_)) normalize_from(before);
   } catch (const InputError& error) {
     is_broken_ = true;
-    buffer_.clear();
+    buffer_.resize(at_);
     fail_at(0, "{}", error.what());
   }
   return buffer_.size() > before;
@@ -71,11 +72,14 @@ void Text::skip_line() {
   }
 }
 
-std::string_view Text::peek_line() {
-  constexpr std::size_t kEnough = 4096;
-  while (buffer_.size() - at_ < kEnough && buffer_.find('\n', at_) == std::string::npos && fill()) {
+std::string_view Text::peek_ahead() {
+  while (buffer_.size() - at_ < kLookahead && fill()) {
   }
-  const std::string_view ahead = std::string_view(buffer_).substr(at_, kEnough);
+  return std::string_view(buffer_).substr(at_, kLookahead);
+}
+
+std::string_view Text::peek_line() {
+  const std::string_view ahead = peek_ahead();
   return ahead.substr(0, ahead.find('\n'));
 }
 

@@ -14,6 +14,8 @@
 
 namespace felsen {
 
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
 class Text {
  public:
   static constexpr int kEnd = -1;
@@ -27,6 +29,7 @@ class Text {
 
   const std::string& name() const { return name_; }
   std::size_t line() const { return line_; }
+  bool is_at_line_start() const { return is_at_line_start_; }
   /// After an error in the bytes themselves, there is nothing more to read.
   bool is_broken() const { return is_broken_; }
 
@@ -37,6 +40,7 @@ class Text {
     const int c = peek();
     if (c != kEnd) ++at_;
     if (c == '\n') ++line_;
+    is_at_line_start_ = c == '\n';
     return c;
   }
   /// Reads `c` if it comes next.
@@ -44,7 +48,9 @@ class Text {
   void skip_space();
   void skip_line();
 
-  /// The start of the rest of the line, without reading it.
+  static constexpr std::size_t kLookahead = 4096;
+  /// The next `kLookahead` characters, or those of them in this line, without reading them.
+  std::string_view peek_ahead();
   std::string_view peek_line();
   /// Without its line feed. False at the end.
   bool read_line(std::string& line);
@@ -76,6 +82,7 @@ class Text {
   std::string buffer_;
   std::size_t at_ = 0;
   std::size_t line_ = 1;
+  bool is_at_line_start_ = true;
   bool follows_return_ = false;
   bool is_broken_ = false;
 };

@@ -36,6 +36,13 @@ int skip_blanks(Text& text) {
   return text.peek();
 }
 
+int skip_blanks_in_line(Text& text) {
+  while (text.peek() == '[' || (is_space(text.peek()) && text.peek() != '\n')) {
+    text.peek() == '[' ? skip_comment(text) : static_cast<void>(text.get());
+  }
+  return text.peek();
+}
+
 std::string read_quoted(Text& text) {
   const auto quote = static_cast<char>(text.get());
   std::string word;

@@ -13,6 +13,9 @@ void skip_comment(Text& text);
 /// Skips spaces and comments, and returns the next character.
 int skip_blanks(Text& text);
 
+/// The same, but it stops at the end of the line.
+int skip_blanks_in_line(Text& text);
+
 inline bool is_quote(int c) { return c == '\'' || c == '"'; }
 /// Reads what stands between two quotes of one kind, in which a doubled quote is one.
 std::string read_quoted(Text& text);

@@ -10,13 +10,38 @@
 
 namespace felsen {
 
+namespace {
+
+/// Whether a number follows a colon, and then ends as a branch length does.
+bool has_length(std::string_view text) {
+  for (std::size_t colon = text.find(':'); colon != std::string_view::npos;
+       colon = text.find(':', colon + 1)) {
+    const std::size_t end = text.find_first_of(",)[", colon);
+    if (end != std::string_view::npos &&
+        parse_number(trimmed(text.substr(colon + 1, end - colon - 1))))
+      return true;
+  }
+  return false;
+}
+
+/// Tells a line with a tree after some name from one of prose.
+bool holds_tree(std::string_view line) {
+  if (line.find_first_of("#>/") == 0) return false;
+  const std::size_t open = line.find('(');
+  return (has_length(line) && line.find_first_of("()") != std::string_view::npos) ||
+         (open != std::string_view::npos && line.find(',', open) != std::string_view::npos &&
+          (trimmed(line).ends_with(");") || line.size() == Text::kLookahead));
+}
+
+}  // namespace
+
 class TreeReader::Parser {
  public:
   Parser(Text text, Warn warn) : text_(std::move(text)), warn_(std::move(warn)) {}
 
   std::optional<Tree> next() {
     if (is_finished_) return std::nullopt;
-    if (std::exchange(needs_resync_, false)) skip_statement(text_);
+    if (std::exchange(needs_resync_, false)) skip_bad_tree();
     std::optional<std::string> name;
     NewickNodes nodes;
     try {
@@ -44,14 +69,25 @@ class TreeReader::Parser {
   std::string place() const { return place_in(text_.name(), line_); }
 
  private:
-  /// After an error: whether this is the unfinished tree of a run that is still going.
+  /// After an error: whether this is the unfinished last line of a run that is still going.
   bool is_cut_short() {
     needs_resync_ = true;
     is_finished_ = text_.is_broken() || text_.peek() == Text::kEnd;
-    return count_++ > 0 && is_finished_ && !text_.is_broken();
+    return count_++ > 0 && is_finished_ && !text_.is_broken() && text_.line() <= line_ + 1;
   }
 
-  /// Moves to the next tree, past titles and PAML's counts, and returns the name before it, if any.
+  /// A tree that has been on one line so far also ends where the next line starts another.
+  void skip_bad_tree() {
+    if (!is_nexus_ && text_.line() == line_ &&
+        text_.peek_line().find(';') == std::string_view::npos) {
+      text_.skip_line();
+    }
+    const bool is_at_next_tree =
+        !is_nexus_ && text_.line() == line_ + 1 && text_.is_at_line_start() && text_.peek() == '(';
+    if (!is_at_next_tree) skip_statement(text_);
+  }
+
+  /// Moves to the next tree, past titles, notes and PAML's counts, and returns the name before it.
   std::optional<std::string> find_newick_tree() {
     while (skip_blanks(text_) != Text::kEnd) {
       line_ = text_.line();
@@ -62,20 +98,22 @@ class TreeReader::Parser {
         is_nexus_ = true;
         return find_nexus_tree();
       }
-      if (line.starts_with("//")) break;
-      const std::size_t mark = line.find_first_of("(),:;");
-      const bool is_prose =
-          line.starts_with('#') || line.starts_with('>') ||
-          (line.find(';') == std::string::npos && line.find("):") == std::string::npos);
-      if (mark == std::string::npos || is_prose) {
+      if (to_upper(line).starts_with("// END")) break;
+      if (line.starts_with(kByteOrderMark)) {  // Files were joined.
+        for (std::size_t i = 0; i < kByteOrderMark.size(); ++i) text_.get();
+      } else if (!holds_tree(line)) {
         text_.skip_line();
-        continue;
+      } else {
+        const std::string_view name = std::string_view(line).substr(0, line.find_first_of("=[("));
+        if (name.size() == line.size() || has_length(name) ||
+            name.find(')') != std::string_view::npos) {
+          text_.fail("a tree must start with a parenthesis, not with {}",
+                     shown(line.substr(0, 20)));
+        }
+        while (skip_blanks(text_) != '(' && text_.get() != Text::kEnd) {
+        }
+        return std::string(trimmed(name));
       }
-      if (line[mark] != '(')
-        text_.fail("a tree must start with a parenthesis, not with {}", shown(line.substr(0, 20)));
-      while (skip_blanks(text_) != '(' && text_.get() != Text::kEnd) {
-      }
-      return std::string(trimmed(line.substr(0, line.find_first_of("=[("))));
     }
     return std::nullopt;
   }
@@ -83,6 +121,7 @@ class TreeReader::Parser {
   std::optional<std::string> find_nexus_tree() {
     while (const std::optional<std::string> command = commands_.next()) {
       line_ = text_.line();
+      if (commands_.is_first_in_block()) names_.clear();
       const bool is_trees = commands_.block() == "TREES";
       if (is_trees && (*command == "TREE" || *command == "UTREE")) return read_tree_name();
       if (is_trees && *command == "TRANSLATE") {
@@ -124,22 +163,25 @@ class TreeReader::Parser {
 
   /// Without a translation, a number that is not itself a name counts in the list of taxa.
   void number_taxa(const std::vector<std::string>& taxa) {
-    names_.clear();
-    for (const std::string& name : taxa) names_.emplace(name, name);
-    for (std::size_t i = 0; i < taxa.size(); ++i) names_.emplace(std::to_string(i + 1), taxa[i]);
+    taxa_.clear();
+    for (const std::string& name : taxa) taxa_.emplace(name, name);
+    for (std::size_t i = 0; i < taxa.size(); ++i) taxa_.emplace(std::to_string(i + 1), taxa[i]);
   }
 
   void translate(NewickNodes& nodes) const {
-    for (std::size_t node = 0; node < nodes.labels.size() && !names_.empty(); ++node) {
-      const auto name = nodes.is_tip[node] ? names_.find(nodes.labels[node]) : names_.end();
-      if (name != names_.end()) nodes.labels[node] = name->second;
+    const auto& table = names_.empty() ? taxa_ : names_;
+    for (std::size_t node = 0; node < nodes.labels.size() && !table.empty(); ++node) {
+      const auto name = nodes.is_tip[node] ? table.find(nodes.labels[node]) : table.end();
+      if (name != table.end()) nodes.labels[node] = name->second;
     }
   }
 
   Text text_;
   Warn warn_;
   NexusCommands commands_{text_};
+  /// From the block's TRANSLATE, and from TAXLABELS.
   std::unordered_map<std::string, std::string> names_;
+  std::unordered_map<std::string, std::string> taxa_;
   std::size_t line_ = 0;
   /// The trees so far, good or bad.
   std::size_t count_ = 0;

@@ -19,7 +19,7 @@ class Evaluator {
       : job_(job),
         console_(console),
         trees_(open_trees(job, console.warn)),
-        alignment_(load_alignment(job)),
+        alignment_(load_alignment(job, console.warn)),
         parts_(parts_of(job, alignment_, alignment_.length(), console.warn)) {}
 
   bool run() {
@@ -133,7 +133,7 @@ class Evaluator {
     const Evaluation each =
         likelihood_.value().evaluate(topology, parameters, {.site_log_likelihoods = true});
     for (const SitePlace& place : sites_) {
-      if (std::isfinite(each.sites[place.partition].log_likelihoods[place.site])) continue;
+      if (!std::isinf(each.sites[place.partition].log_likelihoods[place.site])) continue;
       fail(
           "site {} has probability zero on this tree: a branch of length zero, or a rate or "
           "frequency of zero, rules it out",

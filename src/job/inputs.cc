@@ -2,30 +2,49 @@
 
 #include <algorithm>
 
+#include "src/phylo/alphabet.h"
 #include "src/support/strings.h"
 
 namespace felsen::job {
 namespace {
 
 /// RAxML names only the kind of data, and a NEXUS label need not be a model at all.
-Model model_of(const PartitionEntry& entry, const Job& job) {
+Model model_of(const PartitionEntry& entry, const Job& job, const Warn& warn) {
   const std::string label = to_upper(entry.model);
   const bool names_data = label == "DNA" || label == "DNAX" || label == "DNAF" || label == "MULTI";
-  const bool looks_like_model = label.find_first_of("+{") != std::string::npos;
   if (job.model && (names_data || label.empty())) return *job.model;
   if (label.empty()) fail("it has no model; give one in the file, or as the job's 'model'");
   if (names_data) return Model::parse(label == "MULTI" ? "Mk" : label == "DNAX" ? "GTR+FO" : "GTR");
   try {
     return Model::parse(entry.model, job.partition_file.value().parent_path());
   } catch (const InputError&) {
-    if (!job.model || looks_like_model ||
-        !(parse_count(label) || equal_ignoring_case(label, entry.name)))
-      throw;
+    if (!job.model || label.find_first_of("+{") != std::string::npos) throw;
+    tell(warn, "{}: {} is not a model, so the job's is used", entry.place, shown(entry.model));
     return *job.model;
   }
 }
 
-std::vector<Part> listed_parts(const Job& job, std::size_t length) {
+/// In mixed data, a partition's states are those of its own columns.
+Alphabet alphabet_of(const Part& part, const Alignment& alignment, const Warn& warn) {
+  if (part.columns.empty() || alignment.sequences.empty())
+    return part.model.alphabet_for(alignment, warn);
+  Alignment own{{},
+                alignment.source + ", in the partition " + shown(part.name),
+                alignment.type,
+                alignment.symbols};
+  for (const Sequence& sequence : alignment.sequences) {
+    std::string& characters = own.sequences.emplace_back().characters;
+    for (const std::size_t column : part.columns) {
+      const std::size_t set =
+          static_cast<unsigned char>(sequence.characters[column]) - std::size_t{kFirstSetCharacter};
+      set < alignment.state_sets.size() ? characters += alignment.state_sets[set]
+                                        : characters += sequence.characters[column];
+    }
+  }
+  return part.model.alphabet_for(own, warn);
+}
+
+std::vector<Part> listed_parts(const Job& job, std::size_t length, const Warn& warn) {
   std::vector<Part> parts;
   for (const PartitionSpec& spec : job.partitions) {
     at_place(job.name + ": the partition " + shown(spec.name), [&] {
@@ -37,9 +56,13 @@ std::vector<Part> listed_parts(const Job& job, std::size_t length) {
   if (!job.partition_file) return parts;
   for (PartitionEntry& entry : read_partitions(Text::open(*job.partition_file), length)) {
     Model model = at_place(entry.place + ": the partition " + shown(entry.name),
-                           [&] { return model_of(entry, job); });
-    parts.push_back(
-        {entry.name, std::move(entry.columns), std::move(model), {}, entry.relative_rate});
+                           [&] { return model_of(entry, job, warn); });
+    parts.push_back({entry.name,
+                     std::move(entry.columns),
+                     std::move(model),
+                     {},
+                     entry.relative_rate,
+                     entry.genetic_code});
   }
   return parts;
 }
@@ -68,12 +91,12 @@ void declare_type(const AlignmentSpec& spec, Alignment& alignment) {
   }
 }
 
-Alignment load_alignment(const Job& job) {
+Alignment load_alignment(const Job& job, const Warn& warn) {
   const AlignmentSpec& spec = job.alignment;
   if (!spec.path && spec.sequences.empty()) {
     fail("{}: there are no sequences: give the key 'alignment', or --alignment", job.name);
   }
-  Alignment alignment = spec.path ? read_alignment(*spec.path)
+  Alignment alignment = spec.path ? read_alignment(*spec.path, warn)
                                   : Alignment{spec.sequences, job.name + ": alignment.sequences"};
   alignment.validate();
   declare_type(spec, alignment);
@@ -87,7 +110,7 @@ TreeReader open_trees(const Job& job, const Warn& warn) {
 
 std::vector<Part> parts_of(const Job& job, const Alignment& alignment, std::size_t length,
                            const Warn& warn) {
-  std::vector<Part> parts = listed_parts(job, length);
+  std::vector<Part> parts = listed_parts(job, length, warn);
   if (parts.empty()) {
     parts.push_back({.model = job.model.value()});
   } else {
@@ -95,8 +118,8 @@ std::vector<Part> parts_of(const Job& job, const Alignment& alignment, std::size
              [&] { require_each_site_once(parts, length); });
   }
   for (Part& part : parts) {
-    part.alphabet = part.model.alphabet_for(alignment, warn);
-    part.alphabet.genetic_code = job.alignment.genetic_code;
+    part.alphabet = alphabet_of(part, alignment, warn);
+    part.alphabet.genetic_code = part.genetic_code.value_or(job.alignment.genetic_code);
     part.alphabet.ambiguity_is_missing = job.alignment.ambiguity_is_missing;
   }
   return parts;

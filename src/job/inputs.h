@@ -18,11 +18,13 @@ struct Part {
   Model model;
   Alphabet alphabet;
   double relative_rate = 1;
+  /// If a partition file sets it apart from the job's.
+  std::optional<int> genetic_code;
 };
 
 /// Gives `alignment` the type and the states that the job declares.
 void declare_type(const AlignmentSpec& spec, Alignment& alignment);
-Alignment load_alignment(const Job& job);
+Alignment load_alignment(const Job& job, const Warn& warn);
 
 TreeReader open_trees(const Job& job, const Warn& warn);
 

@@ -34,7 +34,6 @@ AlignmentSpec read_alignment_key(const Field& field, const path& folder) {
   }
   if (const auto states = field.find("states")) {
     spec.states = states->integer(2, kStandardSymbols.size());
-    spec.type = DataType::kStandard;
   }
   if (const auto type = field.find("type")) {
     spec.type =
@@ -74,6 +73,7 @@ Model read_model(const Field& field, const path& folder) {
     if (const auto value = field.find(name)) model.values[name] = value->numbers();
   }
   if (const auto frequencies = field.find("frequencies"); frequencies && frequencies->is_string()) {
+    model.values.erase("frequencies");
     model.frequencies = static_cast<Frequencies>(
         1 + frequencies->choice({"equal", "empirical", "estimate", "model", "F1x4", "F3x4"}));
   } else if (frequencies) {
@@ -82,9 +82,10 @@ Model read_model(const Field& field, const path& folder) {
   if (const auto variation = field.find("rate_variation")) {
     model.rate_variation = static_cast<RateVariation>(
         variation->choice({"none", "gamma", "gamma_median", "weibull", "free"}));
-  }
-  for (const char* name : {"category_weights", "category_rates"}) {
-    if (model.values.contains(name)) model.categories = static_cast<int>(model.values[name].size());
+    for (const char* name : {"category_weights", "category_rates"}) {
+      if (model.values.contains(name))
+        model.categories = static_cast<int>(model.values[name].size());
+    }
   }
   if (const auto categories = field.find("categories")) {
     model.categories = static_cast<int>(categories->integer(1, limits::kCategories));
@@ -171,6 +172,8 @@ Job read_keys(const Field& root, const path& folder, const Overrides& overrides)
     read_partitions_key(*partitions, folder, job);
   } else if (!job.model) {
     fail("there is no model: give the key 'model' or 'partitions', or --model");
+  } else if (job.alignment.states) {
+    job.alignment.type = DataType::kStandard;
   }
 
   std::vector<Field> outputs;

@@ -66,6 +66,6 @@ struct Overrides {
 /// Paths in the text are relative to `folder`. Throws an `InputError` that names the line or key.
 Job parse_job(Text text, const std::filesystem::path& folder, const Overrides& overrides = {});
 /// From a file, from standard input for `-`, or from the flags alone for an empty path.
-Job read_job(const std::string& path, const Overrides& overrides);
+Job read_job(const std::string& file, const Overrides& overrides);
 
 }  // namespace felsen::job

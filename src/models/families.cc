@@ -41,14 +41,20 @@ constexpr auto kFamilies = std::to_array<Family>({
 
 constexpr Family kPamlFile{"a PAML file", "", kPublished, kProtein, Frequencies::kModel};
 
-/// Up to the highest symbol. N and X are left out, since they usually mean "unknown".
-int states_shown(const Alignment& alignment) {
+/// By upper case.
+std::array<bool, 256> symbols_shown(const Alignment& alignment) {
   std::array<bool, 256> is_shown{};
   const auto note = [&](std::string_view characters) {
     for (const char c : characters) is_shown.at(static_cast<unsigned char>(to_upper(c))) = true;
   };
   for (const Sequence& sequence : alignment.sequences) note(sequence.characters);
   for (const std::string& set : alignment.state_sets) note(set);
+  return is_shown;
+}
+
+/// Up to the highest symbol. N and X are left out, since they usually mean "unknown".
+int states_shown(const Alignment& alignment) {
+  const std::array<bool, 256> is_shown = symbols_shown(alignment);
   if (!is_shown['0'] && !is_shown['1']) {
     fail("{} shows neither state 0 nor 1; give its type, or its number of states",
          alignment.source);
@@ -112,7 +118,14 @@ Alphabet Model::alphabet_for(const Alignment& alignment, const Warn& warn) const
   if (state_count && *state_count != std::ssize(alignment.symbols)) {
     return Alphabet::standard(*state_count);
   }
-  if (!alignment.symbols.empty()) return {.type = type, .symbols = alignment.symbols};
+  if (!alignment.symbols.empty()) {
+    if (!alignment.sequences.empty() && !symbols_shown(alignment).at(static_cast<unsigned char>(
+                                            to_upper(alignment.symbols.back())))) {
+      tell(warn, "{}: all {} declared states are used, although the last does not occur",
+           alignment.source, alignment.symbols.size());
+    }
+    return {.type = type, .symbols = alignment.symbols};
+  }
   const int count = states_shown(alignment);
   tell(warn, "{}: the number of states is not given; it is taken to be {}, from the highest symbol",
        alignment.source, count);

@@ -78,7 +78,7 @@ class Parser {
     term.allow_lists(name[0] == 'R' ? 2 : 1);
     if (is_one_of("F FC FO FQ FE FU F1X4 F3X4")) {
       read_frequencies(name, term);
-    } else if (is_one_of("I IO IU")) {
+    } else if (is_one_of("I IO IU IC")) {
       claim("invariant sites");
       model.has_invariant = true;
       if (!term.lists.empty()) hold("invariant", term.numbers());
@@ -111,6 +111,15 @@ class Parser {
       if (!count || *count > limits::kStates) fail("{} has no valid number of states", shown(name));
       model.state_count = static_cast<int>(*count);
       model.substitution = upper.ends_with("_MK") ? "Mk" : "GTR";
+    } else if (upper == "MKV") {
+      model.substitution = "Mk";
+      model.has_lewis_correction = true;
+    } else if (const Family* stem = find_family(upper.substr(0, upper.size() - 1));
+               stem && stem->exchange == Exchange::kPublished &&
+               (upper.back() == 'F' || upper.back() == 'X')) {
+      // RAxML's WAGF and WAGX.
+      model.substitution = stem->name;
+      model.frequencies = upper.back() == 'F' ? Frequencies::kEmpirical : Frequencies::kEstimate;
     } else if (!find_family(name)) {
       std::error_code ignored;
       if (std::filesystem::exists(folder / name, ignored))
@@ -139,13 +148,16 @@ class Parser {
       if (count == 5 || count == 189 || (count == 11 && family.name == "UNREST"))
         values.push_back(1);
       hold("rates", std::move(values));
-    } else {
+    } else if (family.exchange != Exchange::kEqual || values != Numbers{1}) {
       fail("{} takes no values in braces", family.name);
     }
   }
 
   void read_frequencies(const std::string& name, const Term& term) {
     claim("frequencies");
+    // IQ-TREE says this of UNREST, whose frequencies follow from its rates.
+    if (name == "FO" && term.lists.empty() && family_of(model).exchange == Exchange::kUnrestricted)
+      return;
     if (name == "FQ" || name == "FE") {
       model.frequencies = Frequencies::kEqual;
     } else if (name == "F1X4" || name == "F3X4") {
@@ -205,6 +217,9 @@ class Parser {
         (i % 2 == 0 ? weights : rates).push_back(pairs[i]);
     }
     if (!has_count) model.categories = static_cast<int>(rates.size());
+    if (std::ssize(rates) != model.categories || weights.size() != rates.size()) {
+      fail("+R takes {{RATES}}{{WEIGHTS}}, or a weight and a rate in turn, for each category");
+    }
     hold("category_rates", std::move(rates));
     hold("category_weights", std::move(weights));
   }

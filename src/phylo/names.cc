@@ -16,6 +16,21 @@ std::string with_underscores(std::string name) {
   return name;
 }
 
+std::string without_quotes(const std::string& name) {
+  const bool is_quoted =
+      name.size() > 2 && name.front() == name.back() && (name[0] == '\'' || name[0] == '"');
+  return is_quoted ? name.substr(1, name.size() - 2) : name;
+}
+
+/// PAML writes `#1` and HyPhy `{Test}` right after a tip's name, to mark its branch.
+std::string without_mark(const std::string& tip) {
+  const std::size_t mark = tip.find_last_of("#{");
+  const bool is_marked =
+      mark != std::string::npos &&
+      (tip[mark] == '{' ? tip.ends_with('}') : mark + 2 == tip.size() && is_digit(tip.back()));
+  return is_marked ? tip.substr(0, mark) : tip;
+}
+
 class NameIndex {
  public:
   explicit NameIndex(const Alignment& alignment) : alignment_(alignment) {
@@ -27,10 +42,18 @@ class NameIndex {
   std::size_t find(const std::string& tip) {
     if (const auto same = exact_.find(tip); same != exact_.end()) return same->second;
     if (loose_.empty()) index_loosely();
-    const std::set<std::size_t>& rows = loose_[with_underscores(tip)];
+    const std::set<std::size_t>& plain = loose_[with_underscores(tip)];
+    const std::set<std::size_t>& rows =
+        plain.empty() ? loose_[with_underscores(without_mark(tip))] : plain;
     if (rows.size() == 1) return *rows.begin();
     std::vector<std::string> names;
     if (rows.empty()) {
+      if (parse_count(tip)) {
+        fail(
+            "the tip {} has no sequence in {}; tips must be names, or be translated in a NEXUS "
+            "file",
+            shown(tip), alignment_.source);
+      }
       for (const Sequence& sequence : alignment_.sequences) names.push_back(sequence.name);
       fail("the tip {} has no sequence in {}; the nearest name is {}", shown(tip),
            alignment_.source, shown(nearest(tip, names)));
@@ -43,7 +66,7 @@ class NameIndex {
  private:
   void index_loosely() {
     for (std::size_t row = 0; row < alignment_.sequences.size(); ++row) {
-      loose_[with_underscores(name(row))].insert(row);
+      loose_[with_underscores(without_quotes(name(row)))].insert(row);
       loose_[std::string(first_word(name(row)))].insert(row);
     }
   }

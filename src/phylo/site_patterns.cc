@@ -49,6 +49,7 @@ SitePatterns::SitePatterns(const Alignment& alignment, const Alphabet& alphabet,
                            std::vector<std::string> taxa, const std::vector<std::size_t>& columns,
                            const Warn& warn) {
   alignment.validate();
+  if (taxa.empty()) throw InputError("site patterns need at least one taxon");
   const std::vector<std::size_t> rows = match_names(taxa, alignment, warn);
   Encoder encoder(alignment, alphabet, columns);
   std::vector<std::uint16_t> codes(encoder.site_count());
