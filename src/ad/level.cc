@@ -72,6 +72,14 @@ void Level::interrupt_inner_levels(Id last_record) {
   }
 }
 
+void Level::close_inner_levels() {
+  while (innermost && innermost != this && innermost->scope_ == scope_) {
+    innermost->scope_ = nullptr;
+    innermost->interrupted_at_ = next_id();
+    innermost->close();
+  }
+}
+
 void Level::require_visible(const Value& x, const char* user) const {
   const ValueState& state = ValueState::of(x);
   if (state.symbol && !Scope::encloses(*state.symbol->scope, scope_)) {
@@ -82,8 +90,8 @@ void Level::require_visible(const Value& x, const char* user) const {
   }
   if (interrupted_at_ != 0 && state.id > interrupted_at_ && state.id < next_id()) {
     throw Error(fmt::format(
-        "{}: the value {} was computed after an enclosing tape ran backwards; to differentiate a "
-        "gradient, open its tape last",
+        "{}: the value {} was computed after the enclosing scope ended, or an enclosing tape ran "
+        "backwards; to differentiate a gradient, open its tape last",
         user, to_string(x.type())));
   }
 }

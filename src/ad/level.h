@@ -36,6 +36,8 @@ class Level {
   /// For a tape about to run backwards. Levels opened inside it, before `last_record`, did not see
   /// its residuals being made, and would get the derivatives of what follows wrong.
   void interrupt_inner_levels(Id last_record);
+  /// For a scope that ends: tapes and accumulators that were opened in it must not outlive it.
+  void close_inner_levels();
   /// Throws unless this level saw how `x` was computed.
   void require_visible(const Value& x, const char* user) const;
 

@@ -51,7 +51,10 @@ Scope::Scope(std::string description, const Types& parameter_types, Kind kind)
   }
 }
 
-Scope::~Scope() { info_->is_open = false; }
+Scope::~Scope() {
+  info_->is_open = false;
+  close_inner_levels();
+}
 
 bool Scope::encloses(const ScopeInfo& outer, const Scope* inner) {
   while (inner && inner->info_.get() != &outer) inner = inner->parent_;
@@ -140,6 +143,7 @@ Traced Scope::finish(const Values& results) {
   }
   program_.capture_count = captures_.size();
   info_->is_open = false;
+  close_inner_levels();
   close();
   return {std::make_shared<const Graph>(std::move(program_)), std::move(captures_)};
 }

@@ -4,6 +4,7 @@ felsen_library(
     name = "kernels",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
+    copts = ["-O3"],
     visibility = [
         "//src/fused:__pkg__",
         "//src/likelihood:__pkg__",

@@ -19,8 +19,8 @@ HWY_BEFORE_NAMESPACE();
 namespace felsen::kernels::HWY_NAMESPACE {
 namespace {
 
-/// A term this far below the largest is dropped, since its adjoints would become slow subnormals.
-constexpr std::int32_t kNegligibleExponent = -300;
+/// A term with a smaller factor is dropped, since its adjoints would be slow subnormals.
+constexpr std::int32_t kNegligibleExponent = -700;
 
 /// The terms of a block, as `[term][pattern]`: one for each category, then the invariant one.
 template <bool kIsDual>
@@ -56,9 +56,8 @@ class Terms {
         const double x = terms_.value[term * padded_ + i];
         std::int32_t exponent = -(term < categories ? own[term] : 0) - top;
         if (!(x > 0)) exponent = std::min(exponent, kLargestZeroTermExponent);
-        const bool is_negligible =
-            exponent + (x > 0 ? binary_exponent(x) : 0) < kNegligibleExponent;
-        factors_.value[term * padded_ + i] = is_negligible ? 0 : power_of_two(exponent);
+        factors_.value[term * padded_ + i] =
+            exponent < kNegligibleExponent ? 0 : power_of_two(exponent);
       }
       exponents_.value[i] = top;
     }

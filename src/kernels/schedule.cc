@@ -19,13 +19,15 @@ constexpr double kDenseShare = 0.75;
 
 class Planner {
  public:
-  Planner(const TipData& tips, Shard& shard)
+  Planner(const TipData& tips, std::size_t range, Shard& shard)
       : tips_(tips),
+        present_(tips.present[range]),
         shard_(shard),
         table_(shard.patterns),
         code_count_(tips.state_sets.size() + 1),
         classes_(shard.nodes.size()),
         row_of_code_(code_count_) {
+    shard.rows.reserve(kLargestBlock + 16 * shard.patterns);
     shard.rows.resize(kLargestBlock);
     std::iota(shard.rows.begin(), shard.rows.end(), 0);
   }
@@ -48,11 +50,11 @@ class Planner {
   }
 
   void plan_tip(PlannedNode& tip) {
-    std::vector<std::uint8_t> is_present(code_count_);
-    for (const std::uint16_t code : std::span(codes_of(tip), shard_.patterns)) is_present[code] = 1;
     tip.left_rows = shard_.rows.size();
-    for (std::uint32_t code = 0; code < code_count_; ++code) {
-      if (is_present[code] != 0) shard_.rows.push_back(code);
+    if (tip.taxon == kNoTaxon) {
+      shard_.rows.push_back(code_count_ - 1);
+    } else {
+      shard_.rows.insert(shard_.rows.end(), present_[tip.taxon].begin(), present_[tip.taxon].end());
     }
     tip.row_count = shard_.rows.size() - tip.left_rows;
   }
@@ -128,6 +130,7 @@ class Planner {
   }
 
   const TipData& tips_;
+  const std::vector<std::vector<std::uint16_t>>& present_;
   Shard& shard_;
   ClassTable table_;
   std::size_t code_count_;
@@ -161,19 +164,43 @@ void place_rows(Region& region, std::vector<PlannedNode>& nodes) {
   region.reused_rows = highest[0] + highest[1];
 }
 
+std::vector<std::uint16_t> distinct_codes(std::span<const std::uint16_t> codes, std::size_t bound) {
+  std::vector<std::uint8_t> is_present(bound);
+  for (const std::uint16_t code : codes) is_present[code] = 1;
+  std::vector<std::uint16_t> distinct;
+  for (std::size_t code = 0; code < bound; ++code) {
+    if (is_present[code] != 0) distinct.push_back(code);
+  }
+  return distinct;
+}
+
 }  // namespace
+
+TipData::TipData(std::vector<std::span<const std::uint16_t>> tip_codes,
+                 std::span<const std::uint64_t> sets)
+    : codes(std::move(tip_codes)), state_sets(sets) {
+  const std::size_t patterns = codes.at(0).size();
+  const std::size_t count = std::bit_ceil((patterns + kLargestShard - 1) / kLargestShard);
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::size_t first = patterns * i / count;
+    ranges.push_back({first, patterns * (i + 1) / count - first});
+    present.emplace_back();
+    for (const auto all : codes) {
+      present.back().push_back(
+          distinct_codes(all.subspan(first, ranges.back().patterns), sets.size()));
+    }
+  }
+}
 
 Schedule::Schedule(const TipData& tips, std::span<const std::int64_t> topology,
                    const Threads& threads)
-    : shards(std::bit_ceil((tips.patterns + kLargestShard - 1) / kLargestShard)) {
+    : shards(tips.ranges.size()) {
   const std::vector<BinaryNode> tree = binary_tree(topology, tips.codes.size());
   threads.for_each(shards.size(), [&](std::size_t i) {
-    Shard& shard = shards[i];
-    shard.first_pattern = tips.patterns * i / shards.size();
-    shard.patterns = tips.patterns * (i + 1) / shards.size() - shard.first_pattern;
+    Shard& shard = shards[i] = {tips.ranges[i]};
     shard.nodes.reserve(tree.size());
     for (const BinaryNode& node : tree) shard.nodes.push_back({node});
-    Planner(tips, shard).plan();
+    Planner(tips, i, shard).plan();
     place_rows(shard.repeats, shard.nodes);
     place_rows(shard.dense, shard.nodes);
   });

@@ -18,12 +18,22 @@ namespace felsen::kernels {
 /// The most patterns in a block.
 inline constexpr std::size_t kLargestBlock = 256;
 
-struct TipData {
+/// A range of patterns, which one thread computes. The ranges depend on the data alone.
+struct PatternRange {
+  std::size_t first_pattern;
   std::size_t patterns;
-  /// For each taxon, its code in each pattern.
+};
+
+struct TipData {
+  /// `tip_codes` has each taxon's code in each pattern, and `sets` a bit for each state of a code.
+  TipData(std::vector<std::span<const std::uint16_t>> tip_codes,
+          std::span<const std::uint64_t> sets);
+
   std::vector<std::span<const std::uint16_t>> codes;
-  /// For each code, a bit for each state that it allows.
   std::span<const std::uint64_t> state_sets;
+  std::vector<PatternRange> ranges;
+  /// By range, then by taxon: the codes that occur.
+  std::vector<std::vector<std::vector<std::uint16_t>>> present;
 };
 
 struct PlannedNode : BinaryNode {
@@ -48,10 +58,8 @@ struct Region {
   std::size_t reused_rows = 0;
 };
 
-/// A range of patterns, which one thread computes. The ranges depend on the data alone.
-struct Shard {
-  std::size_t first_pattern;
-  std::size_t patterns;
+/// The plan for one range of patterns.
+struct Shard : PatternRange {
   std::vector<PlannedNode> nodes;
   /// It starts with 0, 1, 2 and so on: the rows of a dense child.
   std::vector<std::uint32_t> rows;

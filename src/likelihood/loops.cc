@@ -1,12 +1,14 @@
 #include "src/likelihood/loops.h"
 
 #include <algorithm>
-#include <array>
+
 #include <numbers>
 #include <tuple>
 #include <vector>
 
 #include "felsen/ad.h"
+#include "src/ad/ops/derivatives.h"
+#include "src/kernels/binary_tree.h"
 #include "src/likelihood/scaling.h"
 #include "src/phylo/statistics.h"
 #include "src/support/exponents.h"
@@ -21,13 +23,16 @@ constexpr std::int64_t kLargestBlock = 256;
 
 thread_local std::size_t use_count = 0;
 
-/// Moves a loop's state into names, so that each buffer has one handle and is updated in place.
-template <std::size_t N>
-std::array<Value, N> take(Values& state) {
-  std::array<Value, N> parts;
-  std::ranges::move(state, parts.begin());
-  return parts;
-}
+/// Passes a topology on, if it is one tree of as many taxa as the attribute says.
+const ad::Primitive kCheckedTopology({
+    .name = "checked_topology",
+    .infer = ad::same_types,
+    .kernel =
+        [](ad::Launch& launch) {
+          kernels::binary_tree(launch.operands[0].integers(), launch.attribute.as<std::int64_t>());
+          launch.results[0] = std::move(launch.operands[0]);
+        },
+});
 
 /// The two passes over one tree, for one block of patterns. Partial likelihoods are
 /// `[category, state, pattern]`.
@@ -40,32 +45,36 @@ class Recursion {
         tip_partials_(std::move(tip_partials)),
         taxa_(codes_.shape()[0]),
         partial_(transitions_.shape().slice(1, 3) + codes_.shape().slice(1)),
-        edge_count_(sum(cast(gather(transpose(topology_), 0) >= 0, ad::DType::kI64))),
+        edge_count_(count_edges(topology_)),
         root_(edge_at(edge_count_ - 1).parent) {}
 
   /// Multiplies each edge's message into its parent's partial, which it keeps near one.
   void prune() {
     const std::int64_t edges = topology_.shape()[0];
     const auto step = [&](const Value& i, Values state) {
-      auto [partials, befores, factors, exponents] = take<4>(state);
+      auto [products, latest, previous, factors, exponents] = take<5>(state);
       const Edge edge = edge_at(i);
-      const Value before = gather(partials, edge.parent);
-      Value joined = matmul(gather(transitions_, edge.branch), partial_of(edge, partials)) * before;
-      const Value exponent = binary_exponents(max(stop_gradient(joined), 1));
+      const Value before = gather(latest, edge.parent);
+      Value product =
+          matmul(gather(transitions_, edge.branch), partial_of(edge, products, latest)) *
+          gather(products, before);
+      const Value exponent = binary_exponents(max(stop_gradient(product), 1));
       const Value factor = expand_dims(powers_of_two(-exponent), 1);
-      return ad::values(scatter(std::move(partials), edge.parent, std::move(joined) * factor),
-                        scatter(std::move(befores), i, before),
+      return ad::values(scatter(std::move(products), i, std::move(product) * factor),
+                        scatter(std::move(latest), edge.parent, i),
+                        scatter(std::move(previous), i, before),
                         scatter(std::move(factors), i, factor), std::move(exponents) + exponent);
     };
-    Values state = ad::values(
-        ad::ones(ad::Shape{edges + 1 - taxa_} + partial_), ad::zeros(ad::Shape{edges} + partial_),
-        ad::zeros({edges, partial_[0], 1, partial_[2]}), ad::zeros({partial_[0], partial_[2]}));
+    Values state =
+        ad::values(ad::ones(ad::Shape{edges + 1} + partial_), ad::full({edges + 1 - taxa_}, edges),
+                   ad::full({edges}, edges), ad::zeros({edges, partial_[0], 1, partial_[2]}),
+                   ad::zeros({partial_[0], partial_[2]}));
     state = ad::for_loop(edge_count_, step, std::move(state));
-    std::tie(partials_, befores_, factors_, exponents_) = std::tuple_cat(take<4>(state));
+    std::tie(products_, latest_, previous_, factors_, exponents_) = std::tuple_cat(take<5>(state));
   }
 
   /// The root's partial, and the powers of two that it must be multiplied by.
-  Values root() const { return {gather(partials_, root_), exponents_}; }
+  Values root() const { return {gather(products_, edge_count_ - 1), exponents_}; }
 
   struct Adjoints {
     Value of_transitions;
@@ -82,21 +91,21 @@ class Recursion {
       const Value i = edge_count_ - 1 - done;
       const Edge edge = edge_at(i);
       const Value matrices = gather(transitions_, edge.branch);
-      const Value partial = partial_of(edge, partials_);
-      const Value of_joined = gather(of_nodes, edge.parent) * gather(factors_, i);
-      const Value of_message = gather(befores_, i) * of_joined;
-      of_nodes = scatter(std::move(of_nodes), edge.parent, matmul(matrices, partial) * of_joined);
+      const Value partial = partial_of(edge, products_, latest_);
+      const Value of_product = gather(of_nodes, edge.parent) * gather(factors_, i);
+      const Value of_message = gather(products_, gather(previous_, i)) * of_product;
+      of_nodes = scatter(std::move(of_nodes), edge.parent, matmul(matrices, partial) * of_product);
       const auto hand_down = [&] {
         return ad::values(
             scatter(std::move(of_nodes), edge.child, matmul(matrices, of_message, {.left = true})));
       };
       const auto at_tip = [&] { return Values{of_nodes}; };
-      return ad::values(scatter(std::move(of_transitions), edge.branch,
-                                matmul(of_message, partial, {.right = true})),
+      return ad::values(scatter_add(std::move(of_transitions), edge.branch,
+                                    matmul(of_message, partial, {.right = true})),
                         ad::cond(edge.child < 0, at_tip, hand_down)[0]);
     };
     Values state = ad::values(ad::zeros(transitions_.shape()),
-                              scatter(ad::zeros(partials_.shape()), root_, of_root));
+                              scatter(ad::zeros(latest_.shape() + partial_), root_, of_root));
     state = ad::for_loop(edge_count_, step, std::move(state));
     return {state[0], state[1]};
   }
@@ -114,13 +123,13 @@ class Recursion {
     return {gather(row, 0), gather(row, 1) - taxa_, gather(row, 2) - taxa_};
   }
 
-  Value partial_of(const Edge& edge, const Value& partials) const {
+  Value partial_of(const Edge& edge, const Value& products, const Value& latest) const {
     const auto of_tip = [&] {
       const Value states = gather(tip_partials_, gather(codes_, edge.child + taxa_));
       return Values{broadcast_to(transpose(states), partial_)};
     };
-    return ad::cond(edge.child < 0, of_tip,
-                    [&] { return Values{gather(partials, edge.child)}; })[0];
+    const auto of_internal = [&] { return Values{gather(products, gather(latest, edge.child))}; };
+    return ad::cond(edge.child < 0, of_tip, of_internal)[0];
   }
 
   Value topology_;
@@ -131,9 +140,12 @@ class Recursion {
   ad::Shape partial_;
   Value edge_count_;
   Value root_;
-  Value partials_;
-  /// Per edge: the parent's partial before it, and the factor that then rescaled it.
-  Value befores_;
+  /// Per edge: its parent's partial once that edge is multiplied in. One more row is all ones.
+  Value products_;
+  /// Per internal node: its latest row of `products_`. Per edge: the row before its own.
+  Value latest_;
+  Value previous_;
+  /// Per edge: what rescaled its product.
   Value factors_;
   Value exponents_;
 };
@@ -152,6 +164,10 @@ Value log_likelihoods_at_root(const Value& partial, const Value& exponents, cons
 }
 
 }  // namespace
+
+Value count_edges(const Value& topology) {
+  return sum(cast(gather(transpose(topology), 0) >= 0, ad::DType::kI64));
+}
 
 LoopPruning::LoopPruning(const SitePatterns& patterns)
     : pattern_count_(static_cast<std::int64_t>(patterns.size())),
@@ -180,9 +196,11 @@ Value LoopPruning::unblocked(const Value& blocks) const {
 
 Value LoopPruning::log_likelihoods(const PruningOperands& operands) const {
   ++use_count;
+  const Value topology =
+      kCheckedTopology({operands.topology}, ad::Attribute::of(codes_.shape()[1]));
   const auto of_block = [&](const Values& block) {
     const ad::Callable prune = ad::custom_gradient([&](const Values& transitions) {
-      Recursion recursion(operands.topology, transitions[0], block[0], tip_partials_);
+      Recursion recursion(topology, transitions[0], block[0], tip_partials_);
       recursion.prune();
       return ad::with_gradient(recursion.root(), [&](const Values& of_root) {
         return Values{recursion.pull_back(of_root[0]).of_transitions};
@@ -197,8 +215,10 @@ Value LoopPruning::log_likelihoods(const PruningOperands& operands) const {
 // A posterior is the derivative of the log-likelihood in a factor on that state at that node.
 LoopPruning::Posteriors LoopPruning::posteriors(const PruningOperands& operands) const {
   ++use_count;
+  const Value topology =
+      kCheckedTopology({operands.topology}, ad::Attribute::of(codes_.shape()[1]));
   const auto of_block = [&](const Values& block) {
-    Recursion recursion(operands.topology, operands.transitions, block[0], tip_partials_);
+    Recursion recursion(topology, operands.transitions, block[0], tip_partials_);
     recursion.prune();
     const Values root = recursion.root();
     const Values slopes = ad::grad([&](const Values& x) {

@@ -3,6 +3,8 @@
 // kernels attach to, and are tested against.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -21,6 +23,17 @@ struct PruningOperands {
   /// Per pattern: its probability as an invariant site.
   ad::Value invariant;
 };
+
+/// The rows of a topology that are not padding.
+ad::Value count_edges(const ad::Value& topology);
+
+/// Moves a loop's state into names, so that each buffer has one handle and is updated in place.
+template <std::size_t N>
+std::array<ad::Value, N> take(ad::Values& state) {
+  std::array<ad::Value, N> parts;
+  std::ranges::move(state, parts.begin());
+  return parts;
+}
 
 class LoopPruning {
  public:

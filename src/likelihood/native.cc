@@ -16,9 +16,9 @@ using DataPtr = std::shared_ptr<const PruningData>;
 constexpr std::size_t kOperandCount = 4;
 
 kernels::TipData tips_of(const SitePatterns& patterns) {
-  kernels::TipData tips{patterns.size(), {}, patterns.state_sets()};
-  for (std::size_t i = 0; i < patterns.taxa().size(); ++i) tips.codes.push_back(patterns.codes(i));
-  return tips;
+  std::vector<std::span<const std::uint16_t>> codes;
+  for (std::size_t i = 0; i < patterns.taxa().size(); ++i) codes.push_back(patterns.codes(i));
+  return {std::move(codes), patterns.state_sets()};
 }
 
 void kernel(const KernelPass& pass) {

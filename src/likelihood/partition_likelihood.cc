@@ -1,28 +1,13 @@
 #include "src/likelihood/partition_likelihood.h"
 
-#include <algorithm>
-
 #include "felsen/ad/ops.h"
 #include "felsen/rates.h"
 #include "src/phylo/statistics.h"
-#include "src/support/fail.h"
 
 namespace felsen {
-namespace {
 
 using ad::Value;
 using ad::Values;
-
-void require_variable_sites(const SitePatterns& patterns) {
-  const std::vector<StateSet> shared = shared_states(patterns);
-  for (std::size_t site = 0; site < patterns.pattern_of_site().size(); ++site) {
-    if (shared[patterns.pattern_of_site()[site]] == 0) continue;
-    fail("Lewis's correction is for variable sites only, but site {} is constant",
-         patterns.site_number(site));
-  }
-}
-
-}  // namespace
 
 PartitionLikelihood::PartitionLikelihood(const Partition& partition, const EngineOptions& options,
                                          const Warn& warn)
@@ -32,10 +17,7 @@ PartitionLikelihood::PartitionLikelihood(const Partition& partition, const Engin
       pruning_(partition.patterns, options),
       has_relative_rate_(!partition.name.empty()),
       parameters_(model_.parameters()) {
-  if (partition.model.has_lewis_correction) {
-    require_variable_sites(partition.patterns);
-    constants_.emplace(constant_patterns(partition.patterns), options);
-  }
+  if (partition.model.has_lewis_correction) variable_sites_.emplace(partition.patterns, options);
   if (!has_relative_rate_) return;
   parameters_.push_back({"relative_rate", {partition.relative_rate}, Domain::kPositive});
   parameters_.back().validate();
@@ -51,25 +33,20 @@ PartitionLikelihood::Built PartitionLikelihood::build(const Values& parameters) 
           site.rates};
 }
 
-Value PartitionLikelihood::log_probability_of_variation(const Value& topology,
-                                                        const Process& process) const {
-  return log1p(-sum(exp(constants_.value().pattern_log_likelihoods(topology, process))));
-}
-
 Value PartitionLikelihood::log_likelihood(const Value& topology, const Values& parameters) const {
   const Process process = build(parameters).process;
   Value total = pruning_.log_likelihood(topology, process);
-  if (!constants_) return total;
+  if (!variable_sites_) return total;
   const auto sites = static_cast<double>(pruning_.patterns().pattern_of_site().size());
-  return total - sites * log_probability_of_variation(topology, process);
+  return total - sites * variable_sites_->log_probability(topology, process);
 }
 
 Value PartitionLikelihood::pattern_log_likelihoods(const Value& topology,
                                                    const Values& parameters) const {
   const Process process = build(parameters).process;
   Value each = pruning_.pattern_log_likelihoods(topology, process);
-  if (!constants_) return each;
-  return each - log_probability_of_variation(topology, process);
+  if (!variable_sites_) return each;
+  return each - variable_sites_->log_probability(topology, process);
 }
 
 // Weighting each category by its rate turns the likelihood into itself times the mean rate.

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "felsen/likelihood.h"
+#include "src/likelihood/ascertainment.h"
 #include "src/models/site_model.h"
 
 namespace felsen {
@@ -31,12 +32,10 @@ class PartitionLikelihood {
   };
 
   Built build(const ad::Values& parameters) const;
-  ad::Value log_probability_of_variation(const ad::Value& topology, const Process& process) const;
 
   SiteModel model_;
   Pruning pruning_;
-  /// For Lewis's correction: the constant patterns.
-  std::optional<Pruning> constants_;
+  std::optional<VariableSites> variable_sites_;
   bool has_relative_rate_;
   std::vector<Parameter> parameters_;
 };

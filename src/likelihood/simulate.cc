@@ -56,7 +56,8 @@ class Simulator {
   std::size_t choose(std::span<const double> probabilities, std::size_t likeliest) {
     double left = static_cast<double>(random_() >> 11U) * 0x1p-53 - probabilities[likeliest];
     for (std::size_t i = 0; left >= 0 && i < probabilities.size(); ++i) {
-      if (i != likeliest && (left -= probabilities[i]) < 0) return i;
+      if (i != likeliest) left -= probabilities[i];
+      if (left < 0) return i;
     }
     return likeliest;
   }

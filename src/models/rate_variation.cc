@@ -66,8 +66,9 @@ Value gamma_median_rates(Value shape, int categories) {
 
 Value weibull_rates(const Value& shape, int categories) {
   const Value probabilities = (ad::arange(categories) + 0.5) / categories;
-  const Value logs = log(-log1p(-probabilities)) / shape;
-  return categories * exp(logs - logsumexp(logs, 0));
+  const Value logs = log(-log1p(-probabilities));
+  const Value rates = exp((logs - max(logs, 0)) / shape);
+  return categories * rates / sum(rates);
 }
 
 }  // namespace felsen

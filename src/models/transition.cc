@@ -30,7 +30,7 @@ Value by_series(const ad::Attribute& /*attribute*/, const Values& operands) {
   const Value q = with_zero_row_sums(operands[0]);
   const Value t = expand_dims(expand_dims(operands[1], -1), -1);
   const Value norm = stop_gradient(abs(t) * max(sum(abs(q), 1), 0));
-  const Value halvings = floor(log(maximum(norm, 0.5)) / std::numbers::ln2) + 1.0;
+  const Value halvings = floor(log(minimum(maximum(norm, 0.5), 1e308)) / std::numbers::ln2) + 1.0;
   const Value a = q * (t * pow(0.5, halvings));
 
   const auto add_term = [&](const Value& i, const Values& sum) {

@@ -19,8 +19,8 @@ inline double power_of_two(std::int32_t exponent) {
 }
 
 /// A term of a site's likelihood that is exactly zero may have an unbounded derivative, such as the
-/// invariant term of a variable site. Its weight is held to this power of two, which can still be
-/// squared, so that the zero that multiplies it later does not give NaN.
-inline constexpr std::int32_t kLargestZeroTermExponent = 480;
+/// invariant term of a variable site. Its factor is held to this power of two, so that the zero
+/// that multiplies the derivative later does not give NaN.
+inline constexpr std::int32_t kLargestZeroTermExponent = 900;
 
 }  // namespace felsen

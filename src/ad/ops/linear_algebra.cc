@@ -5,6 +5,7 @@
 #include "src/ad/batching.h"
 #include "src/ad/ops/derivatives.h"
 #include "src/ad/ops/elementwise.h"
+#include "src/ad/ops/thin_products.h"
 
 namespace felsen::ad {
 namespace {
@@ -42,7 +43,18 @@ Types infer_matmul(const Attribute& attribute, const Types& operands) {
 
 void multiply(Eigen::Map<Matrix> c, const Eigen::Map<Matrix>& a, const Eigen::Map<Matrix>& b,
               Transposed transposed) {
-  if (transposed.left && transposed.right) {
+  if (!transposed.right && is_thin(c.rows(), b.rows(), c.cols())) {
+    const Eigen::Index row_stride = transposed.left ? 1 : a.cols();
+    const Eigen::Index column_stride = transposed.left ? a.cols() : 1;
+    for (Eigen::Index i = 0; i < c.rows(); ++i) {
+      combine_rows(a.data() + i * row_stride, column_stride, {b.data(), b.rows(), b.cols()},
+                   &c(i, 0));
+    }
+  } else if (transposed.right && !transposed.left && is_thin(a.rows(), b.rows(), a.cols())) {
+    for (Eigen::Index i = 0; i < c.rows(); ++i) {
+      dot_rows(a.data() + i * a.cols(), {b.data(), b.rows(), b.cols()}, &c(i, 0));
+    }
+  } else if (transposed.left && transposed.right) {
     c.noalias() = a.transpose() * b.transpose();
   } else if (transposed.left) {
     c.noalias() = a.transpose() * b;

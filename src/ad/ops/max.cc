@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -16,7 +17,9 @@ void max_kernel(Launch& launch) {
   std::ranges::fill(largest, -std::numeric_limits<double>::infinity());
   for (double* y = largest.data(); y != largest.data() + largest.size(); y += inner) {
     for (std::int64_t k = 0; k < shape[axis]; ++k, x += inner) {
-      for (std::int64_t i = 0; i < inner; ++i) y[i] = x[i] > y[i] || std::isnan(x[i]) ? x[i] : y[i];
+      // A NaN is taken, and then kept.
+      for (std::int64_t i = 0; i < inner; ++i)
+        y[i] = std::isnan(x[i]) ? x[i] : std::max(y[i], x[i]);
     }
   }
 }

@@ -1,0 +1,75 @@
+#include "src/likelihood/ascertainment.h"
+
+#include "felsen/ad.h"
+#include "src/likelihood/loops.h"
+#include "src/models/matrices.h"
+#include "src/phylo/statistics.h"
+#include "src/support/fail.h"
+
+namespace felsen {
+namespace {
+
+using ad::Value;
+using ad::Values;
+
+/// Below this, one minus the probability of the constant patterns has lost too many digits.
+constexpr double kRarelyVariable = 1e-3;
+
+/// The same probability as a sum of positive terms. For each node, category and state there, it
+/// keeps the probability that the tips below differ, and that they all have each state.
+Value by_recursion(const Value& topology, const Process& process) {
+  const std::int64_t nodes = topology.shape()[0] + 1;
+  const ad::Shape root = process.root.shape();
+  const Value identity = identity_matrix(root[1]);
+  const Value edge_count = count_edges(topology);
+  const auto step = [&](const Value& i, Values state) {
+    auto [differ, agree, has_child] = take<3>(state);
+    const Value edge = gather(topology, i);
+    const Value child = gather(edge, 1);
+    const Value parent = gather(edge, 2);
+    const Value matrices = gather(process.transitions, gather(edge, 0));
+    const Value new_differ = matmul(matrices, gather(differ, child));
+    const Value new_agree = matmul(matrices, gather(agree, child));
+    const Value old_agree = gather(agree, parent);
+    const Value other_state = new_differ + matmul(new_agree, 1.0 - identity);
+    const Value both_differ =
+        gather(differ, parent) + expand_dims(sum(old_agree * other_state, 2), 2);
+    const Value joins = gather(has_child, parent);
+    return ad::values(
+        scatter(std::move(differ), parent, where(joins, both_differ, new_differ)),
+        scatter(std::move(agree), parent, where(joins, old_agree * new_agree, new_agree)),
+        scatter(std::move(has_child), parent, true));
+  };
+  const Values end =
+      ad::for_loop(edge_count, step,
+                   ad::values(ad::zeros({nodes, root[0], root[1], 1}),
+                              broadcast_to(identity, {nodes, root[0], root[1], root[1]}),
+                              ad::full({nodes}, false)));
+  return sum(process.root *
+             squeeze(gather(end[0], gather(gather(topology, edge_count - 1), 2)), 2));
+}
+
+}  // namespace
+
+VariableSites::VariableSites(const SitePatterns& patterns, const EngineOptions& options)
+    : constants_(constant_patterns(patterns), options) {
+  const std::vector<StateSet> shared = shared_states(patterns);
+  for (std::size_t site = 0; site < patterns.pattern_of_site().size(); ++site) {
+    if (shared[patterns.pattern_of_site()[site]] == 0) continue;
+    fail("Lewis's correction is for variable sites only, but site {} is constant",
+         patterns.site_number(site));
+  }
+}
+
+Value VariableSites::log_probability(const Value& topology, const Process& process) const {
+  // Adding one to each probability keeps the logarithm smooth for a state of frequency zero.
+  Process shifted = process;
+  shifted.invariant = ad::ones(process.root.shape().slice(1));
+  if (process.invariant.defined()) shifted.invariant = shifted.invariant + process.invariant;
+  const Value rest = 1.0 - sum(expm1(constants_.pattern_log_likelihoods(topology, shifted)));
+  return log(ad::cond(
+      rest < kRarelyVariable, [&] { return Values{by_recursion(topology, process)}; },
+      [&] { return Values{rest}; })[0]);
+}
+
+}  // namespace felsen
