@@ -1,15 +1,16 @@
 #!/usr/bin/env bash
 # Installs the Debian packages that are missing from the named groups.
-# Usage: tools/setup.sh [build] [test] [lint] [sanitizers] [peers]
+# Usage: tools/setup.sh [build] [test] [lint] [sanitizers] [peers] [reference]
 set -euo pipefail
 
 declare -A groups=(
   [build]="g++ bazel-bootstrap bazel-rules-cc bazel-rules-java bazel-skylib libboost-graph-dev
            libcli11-dev libeigen3-dev libfmt-dev libhwy-dev libtbb-dev nlohmann-json3-dev zlib1g-dev"
-  [test]="libgtest-dev libgmock-dev"
+  [test]="libgtest-dev libgmock-dev libvalijson-dev"
   [lint]="clang-19 clang-format-19 clang-tidy-19 git"
   [sanitizers]="clang-19 libclang-rt-19-dev"
   [peers]="libpll-dev libhmsbeagle-dev"
+  [reference]="python3"
 )
 
 missing=()

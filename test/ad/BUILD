@@ -1,6 +1,3 @@
-load("//tools/bazel:rules.bzl", "felsen_test")
+load("//tools/bazel:rules.bzl", "felsen_tests")
 
-[felsen_test(
-    name = source[:-len(".cc")],
-    deps = ["//test/support:tensors"],
-) for source in glob(["*_test.cc"])]
+felsen_tests(deps = ["//test/support:tensors"])

@@ -4,16 +4,10 @@
 namespace felsen::ad {
 namespace {
 
-using ::testing::AllOf;
 using testing::error_of;
 using testing::for_each_tracing;
-using ::testing::HasSubstr;
+using testing::says;
 using testing::Tracing;
-
-template <class... Words>
-auto says(Words... words) {
-  return AllOf(HasSubstr(words)...);
-}
 
 void expect_error(const Callable& f, const Values& arguments,
                   const ::testing::Matcher<std::string>& message) {
@@ -106,6 +100,17 @@ TEST(Misuse, AnAccumulatorOpenedInsideTheTapeCannotSeeItsGradient) {
   const Value curvature = tape.gradient(accumulator.jvp(y), x);
   EXPECT_EQ(curvature.item(), 12);
   EXPECT_THAT(error_of([&] { accumulator.jvp(curvature); }), says("open its tape last"));
+}
+
+TEST(Misuse, ATapeThatOutlivesItsScope) {
+  std::optional<GradientTape> tape;
+  Function([&](Values x) {
+    tape.emplace();
+    return x;
+  })({1.0});
+  const Value later = 2.0;
+  EXPECT_TRUE(later.is_concrete());
+  EXPECT_THAT(error_of([&] { tape->watch(later); }), says("watch", "scope ended"));
 }
 
 TEST(Misuse, AFunctionThatCallsItself) {

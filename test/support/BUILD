@@ -12,3 +12,14 @@ felsen_library(
         "@system_gtest",
     ],
 )
+
+felsen_library(
+    name = "problems",
+    testonly = True,
+    srcs = ["problems.cc"],
+    hdrs = ["problems.h"],
+    deps = [
+        ":tensors",
+        "//:felsen",
+    ],
+)

@@ -24,6 +24,12 @@ namespace felsen::testing {
 /// The message of what `action` throws, or "no error".
 std::string error_of(const std::function<void()>& action);
 
+/// Matches text that has each of the words.
+template <class... Words>
+auto says(Words... words) {
+  return ::testing::AllOf(::testing::HasSubstr(words)...);
+}
+
 /// Uniform between `low` and `high`.
 ad::Value random_tensor(std::int64_t seed, const ad::Shape& shape, double low = 0.5,
                         double high = 1.5);

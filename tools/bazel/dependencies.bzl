@@ -66,6 +66,7 @@ _LIBRARIES = {
     "json": dict(package = "nlohmann-json3-dev", header = "nlohmann/json.hpp"),
     "libpll": dict(package = "libpll-dev", header = "libpll/pll.h", linkopts = ["-lpll"]),
     "tbb": dict(package = "libtbb-dev", header = "oneapi/tbb.h", linkopts = ["-ltbb"]),
+    "valijson": dict(package = "libvalijson-dev", header = "valijson/validator.hpp"),
     "zlib": dict(package = "zlib1g-dev", header = "zlib.h", linkopts = ["-lz"]),
 }
 

@@ -21,6 +21,11 @@ def felsen_library(name, copts = [], testonly = False, **attributes):
 def felsen_binary(name, **attributes):
     cc_binary(name = name, copts = _FLAGS, **attributes)
 
+def felsen_tests(deps, **attributes):
+    """A test for each file of the package that ends in _test.cc."""
+    for source in native.glob(["*_test.cc"]):
+        felsen_test(name = source[:-len(".cc")], deps = deps, **attributes)
+
 def felsen_test(name, deps, srcs = None, size = "medium", **attributes):
     cc_test(
         name = name,

@@ -1,0 +1,8 @@
+filegroup(
+    name = "data",
+    srcs = glob(
+        ["*"],
+        exclude = ["BUILD"],
+    ),
+    visibility = ["//visibility:public"],
+)

@@ -1,0 +1,41 @@
+#!/usr/bin/env bash
+# What only the process shows: flags, streams and exit statuses.
+set -uo pipefail
+felsen=$PWD/tools/felsen
+out=$TEST_TMPDIR/out
+err=$TEST_TMPDIR/err
+failures=0
+
+# expect STATUS FILE TEXT COMMAND: the command exits so, and leaves that text in that file.
+expect() {
+  eval "$4" >"$out" 2>"$err"
+  local status=$?
+  [[ $status == "$1" ]] && grep -qF -- "$3" "$2" && return
+  echo "FAILED with status $status: $4" && cat "$err"
+  failures=$((failures + 1))
+}
+
+expect 0 "$out" '"gradient":{"branch_lengths":[' '$felsen evaluate data/dna.json'
+value=$(grep -o '"log_likelihood":[^,]*' "$out" | cut -c1-28)
+expect 0 "$out" "$value" '(cd data && $felsen evaluate - <dna.json)'
+expect 0 "$out" "$value" '$felsen evaluate --compute gradient,site_rates data/dna.json --engine eager --threads 1'
+expect 0 "$out" "$value" '$felsen evaluate --alignment <(gzip <data/dna.fasta) --tree data/tree.nwk --model "HKY{4}+FU{.3/.2/.22/.28}+G{.5}"'
+expect 0 "$err" '--seed' '$felsen simulate --tree "(a:1,b:1);" --model JC --sites 5'
+
+# Each example in the help runs.
+for command in "" evaluate simulate; do
+  expect 0 "$out" Example '$felsen $command --help'
+  while read -r example; do
+    expect 0 "$out" alder "\$felsen $example"
+  done < <("$felsen" $command --help | sed -n 's/^  felsen //p')
+done
+
+expect 2 "$err" evaluate '$felsen'
+expect 2 "$err" --tre '$felsen evaluate --tre x'
+expect 2 "$err" 'nowhere.json: cannot be opened' '$felsen evaluate nowhere.json'
+expect 2 "$err" '--threads must be a whole number' '$felsen evaluate data/dna.json --threads many'
+expect 2 "$err" FELSEN_SIMD 'FELSEN_SIMD=MMX $felsen evaluate data/dna.json'
+expect 2 "$out" '"tree_index":1,"error":' '$felsen evaluate data/dna.json --tree "(alder:1,elm:1);(oak:1);"'
+expect 1 "$err" 'cannot write' '$felsen evaluate data/dna.json >/dev/full'
+expect 1 "$err" 'cannot write' '$felsen simulate data/dna.json --sites 500000 | true'
+exit $failures

@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Runs clang-format and clang-tidy on all code. A file passes clang-tidy without a run if it, the
+# project's headers that it includes, and the settings are the same as in an earlier pass.
+set -euo pipefail
+cd "$(dirname "$(realpath "$0")")/.."
+tools/setup.sh build test lint peers
+
+sources() { git ls-files --cached --others --exclude-standard -- "$@"; }
+sources '*.c' '*.cc' '*.h' | xargs clang-format-19 --dry-run --Werror
+
+export passes=${XDG_CACHE_HOME:-$HOME/.cache}/felsen/tidy
+mkdir -p "$passes"
+
+tidy() {
+  set -euo pipefail
+  # One instruction set is enough to read the kernels.
+  local flags=(-std=c++20 -fopenmp-simd -I. -Iinclude -isystem /usr/include/eigen3
+    -isystem /usr/include/libhmsbeagle-1 -DHWY_COMPILE_ONLY_STATIC)
+  [[ $(uname -m) != x86_64 ]] || flags+=(-march=skylake-avx512)
+  local key
+  key=$(clang++-19 -MM "${flags[@]}" "$1" | cut -d: -f2- | tr -d '\\' |
+    xargs sha256sum .clang-tidy tools/lint.sh | sha256sum | cut -d' ' -f1)
+  [[ ! -e $passes/$key ]] || return 0
+  local report
+  if ! report=$(clang-tidy-19 --quiet "$1" -- "${flags[@]}" 2>&1); then
+    echo "$report" >&2
+    return 1
+  fi
+  touch "$passes/$key"
+}
+export -f tidy
+sources '*.cc' | xargs -P "$(nproc)" -n 1 bash -c 'tidy "$1"' -
