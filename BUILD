@@ -11,3 +11,5 @@ felsen_library(
         "//src/models",
     ],
 )
+
+exports_files(["README.md"])

@@ -23,8 +23,9 @@ void say(std::string_view kind, std::string_view message) {
 }
 
 void require_written(bool is_written) {
-  if (!is_written)
+  if (!is_written) {
     throw std::system_error(errno, std::generic_category(), "cannot write the output");
+  }
 }
 
 job::Console standard_console() {

@@ -112,8 +112,9 @@ class Decoder {
     encoding_ = take_encoding(pending_);
     if (!encoding_) return;
     iconv_t converter = iconv_open("UTF-8", encoding_);
-    if (reinterpret_cast<std::intptr_t>(converter) == -1)
+    if (reinterpret_cast<std::intptr_t>(converter) == -1) {
       fail("this system cannot read {}", encoding_);
+    }
     converter_.reset(converter, iconv_close);
   }
 

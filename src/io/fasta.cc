@@ -53,8 +53,9 @@ Alignment read_fasta(Text& text, const Warn& warn) {
   bool is_in_note = false;
   for (std::size_t number = text.line(); text.read_line(whole); number = text.line()) {
     std::string_view line = trimmed(whole);
-    if (line.starts_with(kByteOrderMark))
+    if (line.starts_with(kByteOrderMark)) {
       line.remove_prefix(kByteOrderMark.size());  // Files were joined.
+    }
     const bool may_be_note = std::exchange(follows_blank_line, line.empty());
     if (line.starts_with('>')) {
       start_sequence(sequences, line.substr(1), number);

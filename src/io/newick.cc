@@ -111,9 +111,10 @@ class Parser {
       skip_blanks(text_);
       const std::string word = read_bare(text_, "(),:;{#$");
       const std::optional<double> number = parse_number(word);
-      if (!number)
+      if (!number) {
         text_.fail("the length {} after {} is not a number", shown(word),
                    shown(label.empty() ? ")" : label));
+      }
       length = *number + 0.0;  // Minus zero is zero.
       last_length_was_whole_ = parse_count(word) && text_.peek() == ',';
       skip_marks();

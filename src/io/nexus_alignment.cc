@@ -54,10 +54,12 @@ class MatrixReader {
         skip_statement(text_);
       }
     }
-    if (sequences_.empty())
+    if (sequences_.empty()) {
       text_.fail_at(0, "no DATA or CHARACTERS block has a MATRIX with sequences");
-    if (!has_datatype_ && std::ranges::any_of(alignment_.symbols, is_digit))
+    }
+    if (!has_datatype_ && std::ranges::any_of(alignment_.symbols, is_digit)) {
       alignment_.type = DataType::kStandard;
+    }
     if (alignment_.type != DataType::kStandard) alignment_.symbols.clear();
     if (match_) resolve_matches(alignment_, *match_);
     return std::move(alignment_);
@@ -69,8 +71,9 @@ class MatrixReader {
       if (key != "NTAX" && key != "NCHAR") continue;
       const std::size_t limit = key == "NTAX" ? limits::kTaxa : limits::kSites;
       const std::size_t count = parse_count(value).value_or(0);
-      if (count < 1 || count > limit)
+      if (count < 1 || count > limit) {
         text_.fail("{} must be from 1 to {}, and is {}", key, limit, shown(value));
+      }
       (key == "NTAX" ? taxa_ : sites_) = count;
     }
   }
@@ -122,8 +125,9 @@ class MatrixReader {
     while (skip_blanks(text) != Text::kEnd) {
       const char symbol = to_upper(static_cast<char>(text.get()));
       skip_blanks(text);
-      if (!text.accept('=') || skip_blanks(text) == Text::kEnd)
+      if (!text.accept('=') || skip_blanks(text) == Text::kEnd) {
         text.fail_at(0, "{} has no meaning", shown({&symbol, 1}));
+      }
       meanings_[symbol] = read_states(text);
     }
   }
@@ -135,8 +139,9 @@ class MatrixReader {
     std::string members;
     while (!text.accept(first == '{' ? '}' : ')')) {
       const int c = text.get();
-      if (c == Text::kEnd || c == ';' || members.size() > limits::kStates)
+      if (c == Text::kEnd || c == ';' || members.size() > limits::kStates) {
         text.fail("a set of states is not closed");
+      }
       if (!is_space(c) && c != ',' && c != '/') members += static_cast<char>(c);
     }
     if (members.empty()) text.fail("a set of states is empty");
@@ -146,8 +151,9 @@ class MatrixReader {
   char read_character() {
     std::string states = read_states(text_);
     if (states.size() == 1) {
-      if (static_cast<unsigned char>(states[0]) >= kFirstSetCharacter)
+      if (static_cast<unsigned char>(states[0]) >= kFirstSetCharacter) {
         text_.fail("{} is not a state", shown(states));
+      }
       const auto meaning = meanings_.find(to_upper(states[0]));
       if (meaning != meanings_.end()) states = meaning->second;
     }
@@ -155,8 +161,9 @@ class MatrixReader {
     std::ranges::sort(states);
     std::vector<std::string>& sets = alignment_.state_sets;
     const std::size_t index = std::ranges::find(sets, states) - sets.begin();
-    if (index == kFirstSetCharacter)
+    if (index == kFirstSetCharacter) {
       text_.fail("there are over {} different sets of states", index);
+    }
     if (index == sets.size()) sets.push_back(states);
     return static_cast<char>(kFirstSetCharacter + index);
   }
@@ -174,8 +181,9 @@ class MatrixReader {
     const std::string name = has_labels_ ? read_word(text_, ";") : labels_[row % labels_.size()];
     const auto [entry, is_new] = rows_.try_emplace(name, sequences_.size());
     if (is_new) return sequences_.emplace_back(Sequence{name, {}, line});
-    if (!is_interleaved_)
+    if (!is_interleaved_) {
       text_.fail("there is a second sequence named {}; is INTERLEAVE missing?", shown(name));
+    }
     return sequences_[entry->second];
   }
 

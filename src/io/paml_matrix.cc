@@ -12,8 +12,9 @@ namespace {
 std::vector<double> read_numbers(Text& text, std::size_t count, const char* what) {
   std::vector<double> numbers;
   while (numbers.size() < count) {
-    if (skip_blanks(text) == Text::kEnd)
+    if (skip_blanks(text) == Text::kEnd) {
       text.fail("it ends after {} of the {} {}", numbers.size(), count, what);
+    }
     if (text.accept(',') || text.accept(';')) continue;
     const std::string word = read_bare(text, ",;");
     const std::optional<double> number = parse_number(word);

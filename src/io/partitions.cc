@@ -53,8 +53,9 @@ void mark_range(std::string_view range, std::vector<bool>& is_chosen) {
   const std::size_t step = slash == std::string_view::npos ? 1 : number(range.substr(slash + 1));
   if (first > last) fail("the range {} runs backwards", shown(range));
   if (last > length) fail("the range {} goes past the alignment's {} sites", shown(range), length);
-  for (std::size_t site = first; site <= last; site += std::min(step, length))
+  for (std::size_t site = first; site <= last; site += std::min(step, length)) {
     is_chosen[site - 1] = true;
+  }
 }
 
 /// From text that ends in a closing brace.
@@ -74,8 +75,9 @@ void take_rate_from_model(PartitionEntry& entry) {
   const bool has_rate =
       entry.model.find('{', start) < std::min(start + 4, close) && close != std::string::npos;
   const std::size_t end = has_rate ? close + 1 : entry.model.find('+', start + 1);
-  if (has_rate)
+  if (has_rate) {
     entry.relative_rate = rate_in_braces(std::string_view(entry.model).substr(start, end - start));
+  }
   entry.model.erase(start, end - start);
 }
 
@@ -149,8 +151,9 @@ class NexusSets {
     // Mesquite names the matrix, as in `(CHARACTERS = first)`.
     const std::size_t equals = all.find('=', all.find('(') < all.find('=') ? all.find(')') : 0);
     std::vector<std::string_view> head = split(std::string_view(all).substr(0, equals), " *");
-    if (equals == std::string::npos || head.empty())
+    if (equals == std::string::npos || head.empty()) {
       fail("{}: a name and an = should follow", place_);
+    }
     return {std::string(head[0]), all.substr(equals + 1)};
   }
 
@@ -163,12 +166,14 @@ class NexusSets {
         type.starts_with("CODON") || std::ranges::count(split("DNA AA BIN MORPH"), type) > 0;
     if (comma != std::string_view::npos && is_type && !named_.contains(type)) {
       sites.remove_prefix(comma + 1);
-      if (type.size() > 5)
+      if (type.size() > 5) {
         entry.genetic_code = std::min<std::size_t>(parse_count(type.substr(5)).value_or(0), 999);
+      }
     }
     at_place(place_ + ": the partition " + shown(entry.name), [&] {
-      if (sites.find(':') != std::string_view::npos)
+      if (sites.find(':') != std::string_view::npos) {
         fail("its sites must be in the job's alignment, not in a file of their own");
+      }
       entry.columns = parse_sites(sites, length_, named_);
     });
     return entry;

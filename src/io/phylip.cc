@@ -162,8 +162,9 @@ class Attempt {
 /// gene number for each site. felsen takes partitions from the job.
 std::span<const Line> after_gene_options(std::span<const Line> lines, const Header& header) {
   const auto words = lines.empty() ? std::vector<std::string_view>() : split(lines[0].text);
-  if (words.size() < 2 || !equal_ignoring_case(words[0], "G") || !parse_count(words[1]))
+  if (words.size() < 2 || !equal_ignoring_case(words[0], "G") || !parse_count(words[1])) {
     return lines;
+  }
   lines = lines.subspan(1);
   for (std::size_t marks = 0; marks < header.sites && !lines.empty(); lines = lines.subspan(1)) {
     const std::string& text = lines[0].text;
@@ -180,8 +181,9 @@ void require_only_notes(const Text& text, std::span<const Line> rest,
       !trimmed(rest[1].text).starts_with('(')) {
     text.fail_at(rest[0].number, "a second alignment starts here; put each in a file of its own");
   }
-  if (!rest.empty() && parse_count(trimmed(rest[0].text)) == sequences[0].characters.size() + 1)
+  if (!rest.empty() && parse_count(trimmed(rest[0].text)) == sequences[0].characters.size() + 1) {
     rest = rest.subspan(1);
+  }
   if (rest.size() < sequences.size()) return;
   std::set<std::size_t> lengths;
   for (std::size_t i = 0; i < sequences.size(); ++i) {

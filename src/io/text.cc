@@ -36,11 +36,13 @@ void Text::normalize_from(std::size_t start) {
   const std::string_view fresh = std::string_view(buffer_).substr(start);
   total_ += fresh.size();
   if (total_ > limit_) felsen::fail("it holds over {} bytes of text, which is the limit", limit_);
-  if (fresh.find('\0') != std::string_view::npos)
+  if (fresh.find('\0') != std::string_view::npos) {
     felsen::fail("it is not text: it has a zero byte");
+  }
   if (!follows_return_ && fresh.find('\r') == std::string_view::npos &&
-      !fresh.ends_with(kEndOfFileMark))
+      !fresh.ends_with(kEndOfFileMark)) {
     return;
+  }
   for (const char c : fresh) {
     const bool ends_pair = std::exchange(follows_return_, c == '\r') && c == '\n';
     if (!ends_pair && c != kEndOfFileMark) buffer_[start++] = c == '\r' ? '\n' : c;

@@ -9,8 +9,9 @@ namespace felsen {
 namespace {
 
 void append(Text& text, std::string& word, int c) {
-  if (word.size() == limits::kNameBytes)
+  if (word.size() == limits::kNameBytes) {
     text.fail("a name is over {} bytes long", limits::kNameBytes);
+  }
   word += static_cast<char>(c);
 }
 

@@ -18,8 +18,9 @@ bool has_length(std::string_view text) {
        colon = text.find(':', colon + 1)) {
     const std::size_t end = text.find_first_of(",)[", colon);
     if (end != std::string_view::npos &&
-        parse_number(trimmed(text.substr(colon + 1, end - colon - 1))))
+        parse_number(trimmed(text.substr(colon + 1, end - colon - 1)))) {
       return true;
+    }
   }
   return false;
 }
@@ -140,8 +141,9 @@ class TreeReader::Parser {
     text_.accept('*');
     std::vector<std::string> words;
     while (skip_blanks(text_) != '=') {
-      if (text_.peek() == '(' || text_.peek() == ';' || text_.peek() == Text::kEnd)
+      if (text_.peek() == '(' || text_.peek() == ';' || text_.peek() == Text::kEnd) {
         text_.fail("a TREE command needs an =");
+      }
       words.push_back(read_word(text_, "=(;"));
     }
     text_.get();

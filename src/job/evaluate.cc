@@ -160,8 +160,9 @@ class Evaluator {
         const Evaluation evaluation =
             evaluations.empty() ? likelihood.evaluate(topologies[i], parameters[i], job_.request)
                                 : std::move(evaluations[i]);
-        if (!std::isfinite(evaluation.log_likelihood))
+        if (!std::isfinite(evaluation.log_likelihood)) {
           fail_at_impossible_site(topologies[i], parameters[i]);
+        }
         console_.write(to_json({batch[i].index, batch[i].tree.value(), parameters[i], job_.request,
                                 evaluation, sites_},
                                console_.is_terminal));

@@ -31,8 +31,9 @@ Field Field::parse(Text& text) {
   const std::string content = text.read_all();
   std::vector<std::set<std::string>> keys;
   const auto watch = [&](int depth, json::parse_event_t event, const json& parsed) {
-    if (depth > limits::kJsonDepth)
+    if (depth > limits::kJsonDepth) {
       text.fail_at(0, "it is nested over {} deep", limits::kJsonDepth);
+    }
     if (event == json::parse_event_t::object_start) keys.emplace_back();
     if (event == json::parse_event_t::object_end) keys.pop_back();
     if (event == json::parse_event_t::key &&
@@ -110,8 +111,9 @@ std::vector<Field> Field::items() const {
   if (is_string()) return {*this};
   require(is_list(), "a list");
   std::vector<Field> all;
-  for (const json& item : *value_)
+  for (const json& item : *value_) {
     all.push_back(child(item, fmt::format("{}[{}]", path_, all.size())));
+  }
   return all;
 }
 

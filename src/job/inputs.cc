@@ -26,8 +26,9 @@ Model model_of(const PartitionEntry& entry, const Job& job, const Warn& warn) {
 
 /// In mixed data, a partition's states are those of its own columns.
 Alphabet alphabet_of(const Part& part, const Alignment& alignment, const Warn& warn) {
-  if (part.columns.empty() || alignment.sequences.empty())
+  if (part.columns.empty() || alignment.sequences.empty()) {
     return part.model.alphabet_for(alignment, warn);
+  }
   Alignment own{{},
                 alignment.source + ", in the partition " + shown(part.name),
                 alignment.type,

@@ -38,8 +38,9 @@ AlignmentSpec read_alignment_key(const Field& field, const path& folder) {
   if (const auto type = field.find("type")) {
     spec.type =
         static_cast<DataType>(type->choice({"dna", "protein", "codon", "binary", "standard"}));
-    if (spec.states && spec.type != DataType::kStandard)
+    if (spec.states && spec.type != DataType::kStandard) {
       fail("alignment.states is for the type standard");
+    }
   }
   if (const auto code = field.find("genetic_code")) {
     spec.genetic_code = static_cast<int>(code->integer(1, 99));
@@ -83,8 +84,9 @@ Model read_model(const Field& field, const path& folder) {
     model.rate_variation = static_cast<RateVariation>(
         variation->choice({"none", "gamma", "gamma_median", "weibull", "free"}));
     for (const char* name : {"category_weights", "category_rates"}) {
-      if (model.values.contains(name))
+      if (model.values.contains(name)) {
         model.categories = static_cast<int>(model.values[name].size());
+      }
     }
   }
   if (const auto categories = field.find("categories")) {
@@ -158,10 +160,12 @@ Job read_keys(const Field& root, const path& folder, const Overrides& overrides)
   };
 
   Job job;
-  if (const auto alignment = root.find("alignment"))
+  if (const auto alignment = root.find("alignment")) {
     job.alignment = read_alignment_key(*alignment, folder);
-  if (overrides.alignment)
+  }
+  if (overrides.alignment) {
     job.alignment.path = path_in(Field::of_flag("--alignment", *overrides.alignment), {});
+  }
   const auto tree = setting("tree", overrides.tree);
   if (!tree) fail("there is no tree: give the key 'tree', or --tree");
   read_tree_key(*tree, overrides.tree ? path() : folder, job);
@@ -177,10 +181,12 @@ Job read_keys(const Field& root, const path& folder, const Overrides& overrides)
   }
 
   std::vector<Field> outputs;
-  for (const std::string& name : overrides.outputs)
+  for (const std::string& name : overrides.outputs) {
     outputs.push_back(Field::of_flag("--compute", name));
-  if (const auto listed = root.find("outputs"); listed && outputs.empty())
+  }
+  if (const auto listed = root.find("outputs"); listed && outputs.empty()) {
     outputs = listed->items();
+  }
   job.request = read_request(outputs, root.find("direction"));
   if (const auto fixed = root.find("fixed")) {
     for (const Field& name : fixed->items()) job.fixed.push_back(name.string());
@@ -195,8 +201,9 @@ Job read_keys(const Field& root, const path& folder, const Overrides& overrides)
   if (const auto seed = setting("seed", overrides.seed, true)) {
     job.seed = seed->integer(0, std::numeric_limits<std::uint64_t>::max());
   }
-  if (const auto sites = setting("sites", overrides.sites, true))
+  if (const auto sites = setting("sites", overrides.sites, true)) {
     job.sites = sites->integer(1, limits::kSites);
+  }
   return job;
 }
 

@@ -121,14 +121,16 @@ std::string to_json(const TreeResult& result, bool is_indented) {
   if (request.gradient) object["gradient"] = parameters_json(evaluation.gradient, "gradient");
   if (request.direction) object["hvp"] = parameters_json(evaluation.hvp, "hvp");
   if (request.hessian) object["hessian"] = matrix_json(evaluation.hessian, "hessian");
-  if (request.score_products)
+  if (request.score_products) {
     object["score_products"] = matrix_json(evaluation.score_products, "score_products");
+  }
   if (request.site_log_likelihoods) {
     object["site_log_likelihoods"] =
         by_site_json(result, &SiteResults::log_likelihoods, "site_log_likelihoods");
   }
-  if (request.site_rates)
+  if (request.site_rates) {
     object["site_rates"] = by_site_json(result, &SiteResults::rates, "site_rates");
+  }
   if (request.ancestral_states) object["ancestral_states"] = ancestral_states_json(result);
   return line_of(object, is_indented);
 }

@@ -11,8 +11,9 @@ namespace {
 
 Alignment simulate_part(const Tree& tree, const Part& part, std::uint64_t seed, const Warn& warn) {
   const std::size_t width = part.alphabet.type == DataType::kCodon ? 3 : 1;
-  if (part.columns.size() % width != 0)
+  if (part.columns.size() % width != 0) {
     fail("{} nucleotides are not a whole number of codons", part.columns.size());
+  }
   Parameter{"relative_rate", {part.relative_rate}, Domain::kPositive}.validate();
   std::vector<double> lengths = tree.lengths();
   for (double& length : lengths) length *= part.relative_rate;

@@ -87,8 +87,9 @@ class AnyStates {
     for (std::size_t row = 0; row < rows.count; ++row, partials = partials + rows.width) {
       const In left = step.left.table.messages + rows.in(step.left, row);
       if (!step.right.rows) {
-        for (std::size_t i = 0; i < rows.width; i += N::kLanes)
+        for (std::size_t i = 0; i < rows.width; i += N::kLanes) {
           N::load(left + i).store(partials + i);
+        }
         continue;
       }
       const In right = step.right.table.messages + rows.in(step.right, row);

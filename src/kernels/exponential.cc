@@ -61,8 +61,9 @@ class Uniformization {
     Out squared = scratch_.take(squares_.area);
     for (const auto [n, halvings] : long_branches_) {
       pad_rows(arrays_.matrices + n * size_, states_, squares_.width, matrix);
-      for (int i = 0; i < halvings; ++i, std::swap(matrix, squared))
+      for (int i = 0; i < halvings; ++i, std::swap(matrix, squared)) {
         squares_.square(matrix, squared);
+      }
       squares_.scaled_copy(matrix, squares_.width, 1, arrays_.matrices + n * size_, states_);
     }
   }

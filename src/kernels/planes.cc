@@ -1,7 +1,9 @@
 #include "src/kernels/planes.h"
 
 #include <hwy/aligned_allocator.h>
+#include <sys/mman.h>
 
+#include <memory>
 #include <new>
 #include <vector>
 
@@ -17,6 +19,17 @@ struct Block {
 thread_local std::vector<Block> blocks;
 thread_local std::size_t blocks_in_use = 0;
 
+/// A block of a large tree reads from hundreds of tables at once, more than the address cache
+/// holds.
+void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t kHugePage = std::size_t{2} << 20U;
+  if (std::align(kHugePage, kHugePage, memory, bytes)) {
+    madvise(memory, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+  }
+#endif
+}
+
 double* next_block(std::size_t count) {
   if (blocks_in_use == blocks.size()) blocks.emplace_back();
   Block& block = blocks[blocks_in_use];
@@ -26,6 +39,7 @@ double* next_block(std::size_t count) {
     block.memory = hwy::AllocateAligned<double>(capacity);
     if (!block.memory) throw std::bad_alloc();
     block.capacity = capacity;
+    prefer_huge_pages(block.memory.get(), capacity * sizeof(double));
   }
   ++blocks_in_use;
   return block.memory.get();

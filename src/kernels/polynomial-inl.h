@@ -81,8 +81,9 @@ struct Polynomial {
                                                    std::size_t k) {
     std::array<N, kVectors> sums;
 #pragma GCC unroll 4
-    for (std::size_t v = 0; v < kVectors; ++v)
+    for (std::size_t v = 0; v < kVectors; ++v) {
       sums[v] = N::load(first + (k * stride + v * N::kLanes));
+    }
     while (k-- > 0) {
 #pragma GCC unroll 4
       for (std::size_t v = 0; v < kVectors; ++v) {
@@ -113,8 +114,9 @@ struct Polynomial {
       const N scale = N::broadcast(points.scale + n);
       const std::size_t own = n * numbers + at;
       std::array<N, kVectors> v;
-      if constexpr (kJob != Job::kTransposed)
+      if constexpr (kJob != Job::kTransposed) {
         v = horner<kVectors>(first, step, x, points.degree[n]);
+      }
       N sum = N::constant(0);
 #pragma GCC unroll 4
       for (std::size_t i = 0; i < kVectors; ++i) {

@@ -109,8 +109,9 @@ class Pass {
     Step step;
     if (node.branch >= 0) {
       step.matrices = arrays_.matrices + node.branch * matrices_size();
-      if (is_gradient_)
+      if (is_gradient_) {
         step.matrix_adjoints = adjoints_.of_branches + node.branch * matrices_size();
+      }
     } else {
       step.matrices = node.branch == kRootBranch ? root_matrices_ : identity_;
       step.matrix_adjoints = node.branch == kRootBranch ? adjoints_.of_root : unused_adjoints_;
@@ -165,7 +166,7 @@ class Pass {
     const PlannedNode& node = shard_.nodes[index];
     const Step step = step_of(node);
     for (auto [i, end] = rescalings_of_[index]; i < end; ++i) {
-      apply(rescalings_[i], layout(), step.own.adjoints, step.own.slab_stride);
+      apply(rescalings_[i], layout(), step.own.adjoints);
     }
     clear_child_adjoints(index, node.is_dense);
     kernels_.backward(layout(), step, workspace_);

@@ -35,8 +35,9 @@ class Terms {
     }
     copy(invariant, count, terms_ + layout.categories * padded_);
     for (std::size_t term = 0; term <= layout.categories; ++term) {
-      for (std::size_t i = count; i < padded_; ++i)
+      for (std::size_t i = count; i < padded_; ++i) {
         One::constant(1).store(terms_ + (term * padded_ + i));
+      }
     }
     std::fill_n(factors_.value, (layout.categories + 1) * padded_, 1.0);
   }

@@ -10,7 +10,7 @@ namespace felsen::kernels {
 namespace {
 
 /// Far above `kSafeMessage`, so that a table stays safe for many nodes after it is rescaled.
-constexpr double kSmallMessage = 0x1p-64;
+constexpr double kSmallMessage = 0x1p-150;
 
 /// Rows of shifts are padded to whole groups, each of which is added by one instruction.
 using Group = std::array<std::int32_t, 4>;
@@ -25,16 +25,16 @@ void rescale(const Layout& layout, const Table& table, std::size_t row_count,
       if (states[0] >= kSmallMessage) continue;
       const double largest = *std::max_element(states, states + layout.states);
       if (!(largest < kSmallMessage && largest > 0)) continue;
-      done.push_back({row, category, -binary_exponent(largest)});
-      apply(done.back(), layout, table.messages, table.slab_stride);
+      done.push_back({static_cast<std::size_t>(states - table.messages.value), row, category,
+                      -binary_exponent(largest)});
+      apply(done.back(), layout, table.messages);
     }
   }
 }
 
-void apply(const Rescaling& rescaling, const Layout& layout, Out numbers, std::size_t slab_stride) {
+void apply(const Rescaling& rescaling, const Layout& layout, Out numbers) {
   const double factor = power_of_two(rescaling.shift);
-  const Out states = numbers + (layout.offset_of(rescaling.category, slab_stride) +
-                                rescaling.row * layout.row_size);
+  const Out states = numbers + rescaling.offset;
   // The padding is scaled too: it repeats a state.
   const std::size_t count = layout.categories_per_slab == 1 ? layout.row_size : layout.states;
   for (std::size_t i = 0; i < count; ++i) {

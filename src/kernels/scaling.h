@@ -15,6 +15,8 @@ inline constexpr double kSafeMessage = 0x1p-400;
 
 /// The states of one row and category were multiplied by two to the power `shift`.
 struct Rescaling {
+  /// Where they begin in their table.
+  std::size_t offset;
   std::uint32_t row;
   std::uint32_t category;
   std::int32_t shift;
@@ -25,7 +27,7 @@ void rescale(const Layout& layout, const Table& table, std::size_t row_count,
              std::vector<Rescaling>& done);
 
 /// Applies one of those to a table's messages or to its adjoints.
-void apply(const Rescaling& rescaling, const Layout& layout, Out numbers, std::size_t slab_stride);
+void apply(const Rescaling& rescaling, const Layout& layout, Out numbers);
 
 /// The total shift of each row and category of a table. Empty means all zero.
 class Shifts {

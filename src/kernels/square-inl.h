@@ -36,8 +36,9 @@ struct Squares {
     for (std::size_t i = 0; i < states; ++i) {
       for (std::size_t j = 0; j < states; ++j) {
         to.value[i * to_width + j] = from.value[i * from_width + j] * factor;
-        if constexpr (kIsDual)
+        if constexpr (kIsDual) {
           to.tangent[i * to_width + j] = from.tangent[i * from_width + j] * factor;
+        }
       }
     }
   }

@@ -171,8 +171,9 @@ std::vector<Evaluation> Likelihood::evaluate(std::span<const Topology> topologie
                                              std::span<const Parameters> parameters,
                                              const Request& request) const {
   const std::size_t trees = topologies.size();
-  if (parameters.size() != trees)
+  if (parameters.size() != trees) {
     fail("{} topologies have {} sets of parameters", trees, parameters.size());
+  }
   std::vector<Evaluation> results;
   ad::Values rows;
   for (std::size_t tree = 0; tree < trees; ++tree) {

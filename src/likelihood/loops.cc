@@ -65,10 +65,10 @@ class Recursion {
                         scatter(std::move(previous), i, before),
                         scatter(std::move(factors), i, factor), std::move(exponents) + exponent);
     };
-    Values state =
-        ad::values(ad::ones(ad::Shape{edges + 1} + partial_), ad::full({edges + 1 - taxa_}, edges),
-                   ad::full({edges}, edges), ad::zeros({edges, partial_[0], 1, partial_[2]}),
-                   ad::zeros({partial_[0], partial_[2]}));
+    Values state = ad::values(
+        scatter(ad::zeros(ad::Shape{edges + 1} + partial_), edges, ad::ones(partial_)),
+        ad::full({edges + 1 - taxa_}, edges), ad::full({edges}, edges),
+        ad::zeros({edges, partial_[0], 1, partial_[2]}), ad::zeros({partial_[0], partial_[2]}));
     state = ad::for_loop(edge_count_, step, std::move(state));
     std::tie(products_, latest_, previous_, factors_, exponents_) = std::tuple_cat(take<5>(state));
   }

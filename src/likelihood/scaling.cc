@@ -1,6 +1,7 @@
 #include "src/likelihood/scaling.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "src/ad/ops/derivatives.h"
 #include "src/support/exponents.h"
@@ -26,7 +27,9 @@ const ad::Primitive kExponents(step_function("binary_exponents", [](double x) ->
 }));
 
 const ad::Primitive kPowers(step_function("powers_of_two", [](double exponent) {
-  return power_of_two(static_cast<std::int32_t>(std::min(std::max(-2000.0, exponent), 2000.0)));
+  // Adding 2^52 leaves the biased exponent in the lowest bits, with no conversion or branch.
+  const double biased = std::min(std::max(-1023.0, exponent), 1023.0) + (1023 + 0x1p52);
+  return std::bit_cast<double>(std::bit_cast<std::uint64_t>(biased) << 52U);
 }));
 
 }  // namespace

@@ -35,8 +35,9 @@ std::vector<std::int64_t> TaxonNumbers::edges_of(const Tree& tree) const {
     const auto children = tree.children(node);
     if (children.empty()) {
       const auto taxon = numbers_.find(tree.labels()[node]);
-      if (taxon == numbers_.end())
+      if (taxon == numbers_.end()) {
         fail("the tip {} is not one of the taxa", shown(tree.labels()[node]));
+      }
       number_of[node] = taxon->second;
       ++tips;
       continue;

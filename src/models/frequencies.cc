@@ -16,8 +16,9 @@ std::vector<double> nucleotide_products(const std::vector<double>& counts, bool 
                           kNucleotides.find(codons[codon][position]));
   };
   for (std::size_t codon = 0; codon < codons.size(); ++codon) {
-    for (std::size_t position = 0; position < 3; ++position)
+    for (std::size_t position = 0; position < 3; ++position) {
       entry(codon, position) += counts[codon];
+    }
   }
   std::vector<double> products;
   products.reserve(codons.size());

@@ -122,8 +122,9 @@ class Parser {
       model.frequencies = upper.back() == 'F' ? Frequencies::kEmpirical : Frequencies::kEstimate;
     } else if (!find_family(name)) {
       std::error_code ignored;
-      if (std::filesystem::exists(folder / name, ignored))
+      if (name.ends_with(".dat") || std::filesystem::exists(folder / name, ignored)) {
         model.substitution = (folder / name).string();
+      }
     }
     family_of(model);
   }
@@ -145,8 +146,9 @@ class Parser {
     } else if (family.exchange == Exchange::kReversible ||
                family.exchange == Exchange::kUnrestricted) {
       const std::size_t count = values.size();
-      if (count == 5 || count == 189 || (count == 11 && family.name == "UNREST"))
+      if (count == 5 || count == 189 || (count == 11 && family.name == "UNREST")) {
         values.push_back(1);
+      }
       hold("rates", std::move(values));
     } else if (family.exchange != Exchange::kEqual || values != Numbers{1}) {
       fail("{} takes no values in braces", family.name);
@@ -156,8 +158,10 @@ class Parser {
   void read_frequencies(const std::string& name, const Term& term) {
     claim("frequencies");
     // IQ-TREE says this of UNREST, whose frequencies follow from its rates.
-    if (name == "FO" && term.lists.empty() && family_of(model).exchange == Exchange::kUnrestricted)
+    if (name == "FO" && term.lists.empty() &&
+        family_of(model).exchange == Exchange::kUnrestricted) {
       return;
+    }
     if (name == "FQ" || name == "FE") {
       model.frequencies = Frequencies::kEqual;
     } else if (name == "F1X4" || name == "F3X4") {
@@ -213,8 +217,9 @@ class Parser {
       weights = term.numbers(1);
     } else {
       const Numbers pairs = std::exchange(rates, {});
-      for (std::size_t i = 0; i < pairs.size(); ++i)
+      for (std::size_t i = 0; i < pairs.size(); ++i) {
         (i % 2 == 0 ? weights : rates).push_back(pairs[i]);
+      }
     }
     if (!has_count) model.categories = static_cast<int>(rates.size());
     if (std::ssize(rates) != model.categories || weights.size() != rates.size()) {

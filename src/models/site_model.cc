@@ -130,8 +130,9 @@ void SiteModel::declare_frequencies(const std::function<std::vector<double>()>& 
     frequencies_ = count_states();
   }
   frequencies_ = frequencies_from(std::move(frequencies_), method, alphabet_);
-  if (is_given || method == kEstimate)
+  if (is_given || method == kEstimate) {
     declare("frequencies", frequencies_, Domain::kSimplex, true, {});
+  }
 }
 
 void SiteModel::declare_rate_variation(const Warn& warn) {

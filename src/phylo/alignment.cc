@@ -19,8 +19,9 @@ void Alignment::validate() const {
     if (!names.insert(name).second) {
       fail("{}: there is a second sequence named {}", place_in(source, line), shown(name));
     }
-    if (characters.empty())
+    if (characters.empty()) {
       fail("{}: the sequence {} is empty", place_in(source, line), shown(name));
+    }
     if (characters.size() != length()) {
       fail("{}: the sequence {} has {} characters, but {} has {}; are they aligned?",
            place_in(source, line), shown(name), characters.size(), shown(sequences[0].name),

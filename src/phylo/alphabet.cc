@@ -73,10 +73,12 @@ std::array<StateSet, 256> character_table(const Alphabet& alphabet, const Alignm
   };
 
   for (const char c : letters.unknown) entry(c) = all_states(letters.states.size());
-  for (std::size_t i = 0; i < letters.states.size(); ++i)
+  for (std::size_t i = 0; i < letters.states.size(); ++i) {
     entry(letters.states[i]) = StateSet{1} << i;
-  for (const std::string_view code : split(letters.ambiguous))
+  }
+  for (const std::string_view code : split(letters.ambiguous)) {
     entry(code[0]) = union_of(code.substr(1));
+  }
   // A letter stands for its other case too, unless that is a state of its own.
   for (char lower = 'a'; lower <= 'z'; ++lower) {
     if (letters.states.find(lower) == std::string_view::npos) {

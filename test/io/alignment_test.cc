@@ -115,8 +115,9 @@ TEST(Alignments, FaultsAreNamedWithTheirLine) {
 
 std::string widened(std::string_view ascii, std::size_t width, bool is_big_endian) {
   std::string wide(ascii.size() * width, '\0');
-  for (std::size_t i = 0; i < ascii.size(); ++i)
+  for (std::size_t i = 0; i < ascii.size(); ++i) {
     wide[i * width + (is_big_endian ? width - 1 : 0)] = ascii[i];
+  }
   return wide;
 }
 

@@ -105,8 +105,9 @@ TEST(RoundTrip, WritingThenReadingGivesTheSameTreeAndAlignment) {
     std::vector<std::string> labels;
     std::vector<double> lengths;
     for (int node = 0; node <= shape.root(); ++node) labels.push_back(awkward_name(random, node));
-    for (const double length : shape.lengths())
+    for (const double length : shape.lengths()) {
       lengths.push_back(std::ldexp(length, static_cast<int>(random() % 200) - 100));
+    }
     const Tree tree(shape.parents(), lengths, labels);
     const Tree back = parse_tree(to_newick(tree));
     ASSERT_EQ(back.root(), tree.root());

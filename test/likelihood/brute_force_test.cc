@@ -39,14 +39,16 @@ class Enumeration {
     SiteSums result{.by_node_and_state = std::vector<double>(internal_.size() * states_)};
     std::vector<int> state(tree_.root() + 1);
     for (int assignment = 0; assignment < std::pow(states_, internal_.size()); ++assignment) {
-      for (int rest = assignment; const int node : internal_)
+      for (int rest = assignment; const int node : internal_) {
         state[node] = std::exchange(rest, rest / states_) % states_;
+      }
       for (std::size_t category = 0; category < rates_.size(); ++category) {
         const double term = weights_[category] * probability(state, category, pattern);
         result.total += term;
         result.rate += term * rates_[category];
-        for (std::size_t i = 0; i < internal_.size(); ++i)
+        for (std::size_t i = 0; i < internal_.size(); ++i) {
           result.by_node_and_state[i * states_ + state[internal_[i]]] += term;
+        }
       }
     }
     return result;

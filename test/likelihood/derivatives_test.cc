@@ -61,8 +61,9 @@ void expect_exact_derivatives(const Problem& problem) {
   const ad::Value scores =
       matrix_of(problem.differences({.site_log_likelihoods = true}, [](const Evaluation& e) {
         std::vector<double> sites;
-        for (const SiteResults& part : e.sites)
+        for (const SiteResults& part : e.sites) {
           sites.insert(sites.end(), part.log_likelihoods.begin(), part.log_likelihoods.end());
+        }
         return sites;
       }));
   const ad::Value hessian = matrix_of(problem.differences(
@@ -86,8 +87,9 @@ TEST(Derivatives, OfEveryKindOfModelOnEveryEngine) {
     const Model model = Model::parse(text);
     const Tree tree = testing::random_tree(random, 4, 2, 3);
     const Alignment alignment = simulate(tree, model, model.alphabet_for({}), 25, 1);
-    for (const Engine engine : testing::kEngines)
+    for (const Engine engine : testing::kEngines) {
       expect_exact_derivatives({Likelihood(alignment, tree, model, {engine}), tree});
+    }
   }
 }
 
@@ -118,8 +120,9 @@ Problem partitioned(const EngineOptions& options = {}) {
 TEST(Derivatives, OfPartitionsWithFixedEntries) {
   for (const Engine engine : testing::kEngines) {
     Problem problem = partitioned({engine});
-    for (const char* label : {"branch_lengths[1]", "x.rates[5]", "x.shape"})
+    for (const char* label : {"branch_lengths[1]", "x.rates[5]", "x.shape"}) {
       problem.parameters.fix(label);
+    }
     expect_exact_derivatives(problem);
     const Evaluation result = problem.likelihood.evaluate(problem.topology, problem.parameters,
                                                           {.gradient = true, .hessian = true});
@@ -135,8 +138,9 @@ TEST(Derivatives, OfPartitionsWithFixedEntries) {
 TEST(Derivatives, TheLikelihoodIsAFunctionInTheFramework) {
   const Problem problem = partitioned();
   ad::Values values;
-  for (const Parameter& parameter : problem.parameters.list())
+  for (const Parameter& parameter : problem.parameters.list()) {
     values.push_back(ad::tensor(parameter.values));
+  }
   const ad::Function f(
       [&](const ad::Values& x) { return ad::Values{problem.likelihood(problem.topology, x)}; });
   EXPECT_NEAR(f(values)[0].item(),
@@ -187,8 +191,9 @@ TEST(Simulate, PatternsOccurAsOftenAsTheLikelihoodSays) {
             .sites[0]
             .log_likelihoods;
     std::vector<double> expected(patterns.size());
-    for (std::size_t site = 0; site < logs.size(); ++site)
+    for (std::size_t site = 0; site < logs.size(); ++site) {
       expected[patterns.pattern_of_site()[site]] = kSites * std::exp(logs[site]);
+    }
     const ad::Value excess = ad::tensor(patterns.weights()) - ad::tensor(expected);
     // Chi-squared, against its mean plus four standard deviations.
     const auto freedom = static_cast<double>(patterns.size());

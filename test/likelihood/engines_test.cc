@@ -92,12 +92,14 @@ TEST(Engines, EverySimdTargetEqualsTheGraphEngineWhereMessagesAreRescaled) {
   for (const auto& [model, letters] : models) {
     const Tree shape = testing::random_tree(random, 300);
     std::vector<double> lengths = shape.lengths();
-    for (int node = 0; node < shape.root(); ++node)
+    for (int node = 0; node < shape.root(); ++node) {
       lengths[node] *= !shape.is_tip(node) && node % 3 == 0 ? 0 : 1e-4;
+    }
     const Tree tree(shape.parents(), lengths, shape.labels());
     Alignment alignment = testing::random_alignment(random, tree, 6, letters);
-    for (Sequence& sequence : alignment.sequences)
+    for (Sequence& sequence : alignment.sequences) {
       sequence.characters += sequence.characters + std::string(6, 'A');
+    }
     for (std::size_t i = 0; i < 12; ++i) alignment.sequences[i].characters[6 + i] = '-';
     expect_every_target_like_the_graph(alignment, tree, model);
   }

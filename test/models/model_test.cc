@@ -34,8 +34,9 @@ TEST(ModelStrings, SpellingsOfOneModelAgree) {
       {"JC2", "BIN{1}+FQ"},
   };
   for (const std::vector<std::string>& group : groups) {
-    for (const std::string& text : group)
+    for (const std::string& text : group) {
       EXPECT_TRUE(all_near(parts_of(text), parts_of(group[0]))) << text;
+    }
   }
 }
 
@@ -74,8 +75,9 @@ TEST(Models, BadOnesAreRefusedWithTheCause) {
       {"JC+R2{0/0}{.5/.5}", "mean 1"},
       {"missing.dat", "missing.dat"},
   };
-  for (const auto& [text, cause] : cases)
+  for (const auto& [text, cause] : cases) {
     EXPECT_THAT(error_of([&, &t = text] { rates_of(t); }), says(cause)) << text;
+  }
 }
 
 TEST(Models, CodonRatesFollowTheGeneticCode) {

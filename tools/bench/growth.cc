@@ -37,8 +37,9 @@ double peak_megabytes(const std::function<void()>& action) {
   }
   int status = 1;
   rusage usage{};
-  if (child < 0 || wait4(child, &status, 0, &usage) < 0 || status != 0)
+  if (child < 0 || wait4(child, &status, 0, &usage) < 0 || status != 0) {
     throw std::runtime_error("a measuring process failed");
+  }
   return static_cast<double>(usage.ru_maxrss) * 1024 / 1e6;
 }
 
@@ -88,8 +89,9 @@ void report_growth(int turns) {
   }
   std::vector<Contender> contenders;
   contenders.reserve(sizes.size());
-  for (const auto& [taxa, sites] : sizes)
+  for (const auto& [taxa, sites] : sizes) {
     contenders.push_back({Repeated(dna(taxa, sites), kFullGradient)});
+  }
   const std::vector<double> t = time_interleaved(contenders, turns);
   fmt::print("\n| gradient, against dna 200 x 20000 | time | peak memory |\n| --- | --- | --- |\n");
   for (std::size_t i = 1; i < sizes.size(); ++i) {

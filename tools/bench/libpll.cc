@@ -114,8 +114,9 @@ std::vector<std::function<Peer()>> libpll_settings(const PeerProblem& problem) {
   std::vector<std::function<Peer()>> settings;
   for (const bool has_tip_patterns : {true, false}) {
     // A tip's pattern is a mask of 32 bits, named by one character.
-    if (has_tip_patterns && (problem.states > 32 || problem.patterns.state_sets().size() > 126))
+    if (has_tip_patterns && (problem.states > 32 || problem.patterns.state_sets().size() > 126)) {
       continue;
+    }
     for (const bool scales : {false, true}) {
       settings.emplace_back([=, &problem] { return Libpll(problem, has_tip_patterns, scales); });
     }

@@ -28,8 +28,9 @@ Peer fastest_that_agrees(const char* name, const std::vector<std::function<Peer(
         best ? time_interleaved({timed(peer), timed(best)}, 3) : std::vector{0.0, 1.0};
     if (times[0] < times[1]) best = std::move(peer);
   }
-  if (!best)
+  if (!best) {
     throw std::runtime_error(fmt::format("{} gives {}, and felsen {}", name, found, expected));
+  }
   return best;
 }
 
@@ -58,8 +59,9 @@ Repeated::Repeated(const Workload& workload, Wants wants, const EngineOptions& o
   request_.gradient = wants == Wants::kBranchGradient || wants == Wants::kFullGradient;
   if (wants == Wants::kHvp) request_.direction = parameters_;
   if (wants != Wants::kBranchGradient) return;
-  for (std::size_t i = 1; i < parameters_.list().size(); ++i)
+  for (std::size_t i = 1; i < parameters_.list().size(); ++i) {
     parameters_.fix(parameters_.list()[i].name);
+  }
 }
 
 double Repeated::operator()() {
@@ -85,8 +87,9 @@ Comparison compare_with_peers(const Workload& workload, bool times_graph_engine,
     if (!agree(call(), expected)) throw std::runtime_error("felsen disagrees with itself");
     contenders.push_back({std::move(call)});
   };
-  for (const Repeated::Wants wants : {kValue, kBranchGradient, kFullGradient, kHvp})
+  for (const Repeated::Wants wants : {kValue, kBranchGradient, kFullGradient, kHvp}) {
     enter({workload, wants});
+  }
   if (times_graph_engine) enter({workload, kFullGradient, {.engine = Engine::kGraph}});
   std::vector<double> t = time_interleaved(contenders, turns);
   t.push_back(0);

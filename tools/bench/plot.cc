@@ -75,8 +75,9 @@ std::string plot(const std::vector<Comparison>& rows) {
   int y = kTop + kRowHeight / 3;
   for (const Comparison& row : rows) {
     svg += label(kLeft - 12, y, "end", row.name) + line(kLeft, y, kLeft + kWidth, y);
-    for (const Series& series : kSeries)
+    for (const Series& series : kSeries) {
       svg += dot(position_of(row.*series.seconds / row.libpll), y, series.color);
+    }
     y += kRowHeight;
   }
   return svg + "</svg>\n";

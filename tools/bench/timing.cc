@@ -64,10 +64,13 @@ double one_turn(const Contender& contender) {
 HWY_EXPORT(keep_busy);
 
 std::vector<double> time_interleaved(const std::vector<Contender>& contenders, int turns) {
+  // A first call traces, plans and takes memory.
+  for (const Contender& contender : contenders) seconds_for(contender);
   std::vector<std::vector<double>> samples(contenders.size());
   for (int turn = 0; turn < turns; ++turn) {
-    for (std::size_t i = 0; i < contenders.size(); ++i)
+    for (std::size_t i = 0; i < contenders.size(); ++i) {
       samples[i].push_back(one_turn(contenders[i]));
+    }
   }
   std::vector<double> medians;
   for (std::vector<double>& times : samples) {

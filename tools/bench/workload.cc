@@ -44,8 +44,9 @@ Tree random_tree(int taxa, bool is_ladder, double mean_length) {
     roots.push_back(node);
   }
   std::vector<double> lengths(parents.size());
-  for (double& length : lengths)
+  for (double& length : lengths) {
     length = -mean_length * std::log1p(-static_cast<double>(random() >> 11U) * 0x1p-53);
+  }
   std::vector<std::string> labels(parents.size() + 1);
   for (int tip = 0; tip < taxa; ++tip) labels[tip] = fmt::format("t{}", tip);
   return with_floor({std::move(parents), std::move(lengths), std::move(labels)});

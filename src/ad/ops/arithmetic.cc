@@ -45,8 +45,9 @@ const Primitive kAdd(elementwise({.name = "add",
                                   .infer = infer_numbers,
                                   .kernel =
                                       [](Launch& launch) {
-                                        if (!skips_zero(launch, 0) && !skips_zero(launch, 1))
+                                        if (!skips_zero(launch, 0) && !skips_zero(launch, 1)) {
                                           zip_numbers(launch, std::plus());
+                                        }
                                       }},
                                  [](std::size_t, const Values&, const Value&, Value seed) {
                                    return seed;
@@ -56,8 +57,9 @@ const Primitive kSubtract(elementwise({.name = "subtract",
                                        .infer = infer_numbers,
                                        .kernel =
                                            [](Launch& launch) {
-                                             if (!skips_zero(launch, 0))
+                                             if (!skips_zero(launch, 0)) {
                                                zip_numbers(launch, std::minus());
+                                             }
                                            }},
                                       [](std::size_t i, const Values&, const Value&, Value seed) {
                                         return i == 0 ? std::move(seed) : -std::move(seed);
@@ -67,8 +69,9 @@ const Primitive kMultiply(elementwise({.name = "multiply",
                                        .infer = infer_numbers,
                                        .kernel =
                                            [](Launch& launch) {
-                                             if (!skips_one(launch, 0) && !skips_one(launch, 1))
+                                             if (!skips_one(launch, 0) && !skips_one(launch, 1)) {
                                                zip_numbers(launch, std::multiplies());
+                                             }
                                            },
                                        .linear_in = {0, 1}},
                                       [](std::size_t i, const Values& x, const Value&, Value seed) {

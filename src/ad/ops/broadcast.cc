@@ -1,5 +1,7 @@
 // Repeating along axes, and its transpose, summing over them.
 #include <algorithm>
+#include <bit>
+#include <cstring>
 #include <numeric>
 
 #include "src/ad/ops/derivatives.h"
@@ -21,6 +23,10 @@ void repeat(Launch& launch) {
   const Shape& shape = launch.types[0].shape;
   const T* x = elements<T>(launch.operands[0]);
   T* y = launch.allocate<T>().data();
+  if (launch.operands[0].rank() == 0 && std::bit_cast<std::uint64_t>(*x) == 0) {
+    std::memset(y, 0, shape.size() * sizeof(T));  // It need not read the memory first.
+    return;
+  }
   const std::array<Strides, 1> strides = {strides_in(launch.operands[0].shape(), shape)};
   for_each_run(shape, strides, [&](const Run<1>& run) {
     y = run.step[0] == 0 ? std::fill_n(y, run.count, x[run.start[0]])

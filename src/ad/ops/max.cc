@@ -18,8 +18,9 @@ void max_kernel(Launch& launch) {
   for (double* y = largest.data(); y != largest.data() + largest.size(); y += inner) {
     for (std::int64_t k = 0; k < shape[axis]; ++k, x += inner) {
       // A NaN is taken, and then kept.
-      for (std::int64_t i = 0; i < inner; ++i)
+      for (std::int64_t i = 0; i < inner; ++i) {
         y[i] = std::isnan(x[i]) ? x[i] : std::max(y[i], x[i]);
+      }
     }
   }
 }

@@ -32,8 +32,9 @@ const Primitive kPartition({
             }
             positions[parts[i]].push_back(i);
           }
-          for (std::size_t k = 0; k < positions.size(); ++k)
+          for (std::size_t k = 0; k < positions.size(); ++k) {
             launch.results[k] = indices(positions[k]);
+          }
         },
 });
 

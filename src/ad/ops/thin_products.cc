@@ -52,8 +52,9 @@ void dot_rows(const double* x, LongRows rows, double* products) {
     }
     std::ranges::copy(std::initializer_list{a, b, c, d}, products + k);
   }
-  for (; k < rows.count; ++k)
+  for (; k < rows.count; ++k) {
     products[k] = std::transform_reduce(x, x + n, rows.first + k * n, 0.0);
+  }
 }
 
 }  // namespace felsen::ad

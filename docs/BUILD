@@ -1,0 +1,26 @@
+# The manual's code is built and run.
+
+load("//tools/bazel:rules.bzl", "felsen_test")
+
+exports_files(["job.schema.json"])
+
+genrule(
+    name = "snippets",
+    srcs = ["//:README.md"] + glob(["*.md"]),
+    outs = ["snippets_test.cc"],
+    cmd = "awk -f $(location snippets.awk) $(SRCS) >$@",
+    tools = ["snippets.awk"],
+)
+
+felsen_test(
+    name = "snippets_test",
+    data = ["//data"],
+    deps = ["//:felsen"],
+)
+
+felsen_test(
+    name = "own_likelihood",
+    srcs = ["examples/own_likelihood.cc"],
+    data = ["//data"],
+    deps = ["//:felsen"],
+)
