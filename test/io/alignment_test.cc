@@ -16,6 +16,7 @@ constexpr std::string_view kClean =
 std::string as_fasta(std::string_view text) { return to_fasta(parse_alignment(text)); }
 
 TEST(Alignments, EveryLayoutReadsLikeItsCleanTwin) {
+  // NOLINTBEGIN(bugprone-suspicious-missing-comma): long files are joined literals.
   const std::vector<std::string> files = {
       "\n\n>one\r\nACGTAC GTAC-T \r\n\r\n> "
       "two\r\nACGAAC\r\nGTTCGT\r\n;note\r\n>three\r\nAGGTACNTACGA\x1A",
@@ -49,6 +50,7 @@ TEST(Alignments, EveryLayoutReadsLikeItsCleanTwin) {
       "format nolabels;\n"
       "matrix ACGTACGTAC-T\nACGAACGTTCGT\nAGGTACNTACGA\n;\n",
   };
+  // NOLINTEND(bugprone-suspicious-missing-comma)
   for (const std::string& file : files) {
     EXPECT_EQ(error_of([&] { EXPECT_EQ(as_fasta(file), kClean) << file; }), "no error") << file;
   }
