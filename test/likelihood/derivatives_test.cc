@@ -5,7 +5,6 @@ namespace felsen {
 namespace {
 
 using testing::error_of;
-using testing::flat;
 using testing::near;
 using testing::says;
 

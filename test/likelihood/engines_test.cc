@@ -39,7 +39,7 @@ std::vector<double> results_of(const Alignment& alignment, const Tree& tree,
 void expect_every_target_like_the_graph(const Alignment& alignment, const Tree& tree,
                                         const std::string& model) {
   const std::vector<double> want = results_of(alignment, tree, model, {Engine::kGraph});
-  const std::string chosen = kernels::simd_target();
+  const std::string chosen = kernels::simd_target().substr();  // A copy: the original changes.
   for (const std::string& target : kernels::simd_targets()) {
     kernels::use_simd_target(target);
     EXPECT_TRUE(near(results_of(alignment, tree, model, {}), want, 1e-8))

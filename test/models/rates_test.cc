@@ -49,7 +49,7 @@ TEST(TransitionMatrices, OfACycleOscillate) {
 }
 
 TEST(TransitionMatrices, HaveExactDerivativesForEverySizeOnEveryTarget) {
-  const std::string chosen = kernels::simd_target();
+  const std::string chosen = kernels::simd_target().substr();  // A copy: the original changes.
   for (const std::string& target : kernels::simd_targets()) {
     kernels::use_simd_target(target);
     for (const std::int64_t states : {2, 3, 4, 7, 20}) {

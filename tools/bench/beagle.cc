@@ -32,6 +32,7 @@ class Beagle {
         static_cast<int>(problem.category_rates.size()), scales ? problem.joins + 1 : 0, nullptr, 0,
         preferred, wanted, &details);
     if (made < 0) throw std::runtime_error("BEAGLE could not make an instance");
+    // NOLINTNEXTLINE(modernize-make-shared): that takes no deleter.
     instance_.reset(new int(made), [](const int* instance) {
       beagleFinalizeInstance(*instance);
       delete instance;
