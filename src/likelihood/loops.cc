@@ -19,7 +19,7 @@ namespace {
 using ad::Value;
 using ad::Values;
 
-constexpr std::int64_t kLargestBlock = 256;
+constexpr std::int64_t kLargestBlock = 128;
 
 thread_local std::size_t use_count = 0;
 
@@ -174,7 +174,9 @@ LoopPruning::LoopPruning(const SitePatterns& patterns)
       tip_partials_(ad::tensor(indicators(patterns.state_sets(), patterns.state_count()),
                                {std::ssize(patterns.state_sets()), patterns.state_count()})) {
   const std::int64_t blocks = (pattern_count_ + kLargestBlock - 1) / kLargestBlock;
-  const std::int64_t width = (pattern_count_ + blocks - 1) / blocks;
+  // Rows of whole cache lines, unless there is only one block.
+  const std::int64_t width =
+      blocks == 1 ? pattern_count_ : (pattern_count_ + 8 * blocks - 1) / (8 * blocks) * 8;
   std::vector<std::int64_t> numbers(blocks * width);
   for (std::int64_t i = 0; i < blocks * width; ++i) numbers[i] = std::min(i, pattern_count_ - 1);
   std::vector<std::int64_t> codes;

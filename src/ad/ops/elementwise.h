@@ -3,11 +3,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
+#include <type_traits>
 
 #include "felsen/ad/ops.h"
 #include "felsen/ad/primitive.h"
 #include "src/ad/ops/strides.h"
+#include "src/ad/ops/thin_products.h"
 #include "src/ad/value_state.h"
 
 namespace felsen::ad {
@@ -59,6 +62,8 @@ void zip_elements(Launch& launch, F f) {
     } else if (run.step[1] == 0) {
 #pragma omp simd
       for (std::int64_t i = 0; i < count; ++i) y[i] = f(a[i], *b);
+    } else if constexpr (std::is_same_v<F, std::multiplies<>> && std::is_same_v<Out, double>) {
+      multiply_rows(a, b, count, y);
     } else {
 #pragma omp simd
       for (std::int64_t i = 0; i < count; ++i) y[i] = f(a[i], b[i]);

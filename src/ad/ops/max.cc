@@ -1,9 +1,10 @@
 #include <algorithm>
-#include <cmath>
+
 #include <limits>
 
 #include "src/ad/ops/derivatives.h"
 #include "src/ad/ops/extents.h"
+#include "src/ad/ops/thin_products.h"
 
 namespace felsen::ad {
 namespace {
@@ -16,12 +17,7 @@ void max_kernel(Launch& launch) {
   const std::span<double> largest = launch.allocate();
   std::ranges::fill(largest, -std::numeric_limits<double>::infinity());
   for (double* y = largest.data(); y != largest.data() + largest.size(); y += inner) {
-    for (std::int64_t k = 0; k < shape[axis]; ++k, x += inner) {
-      // A NaN is taken, and then kept.
-      for (std::int64_t i = 0; i < inner; ++i) {
-        y[i] = std::isnan(x[i]) ? x[i] : std::max(y[i], x[i]);
-      }
-    }
+    for (std::int64_t k = 0; k < shape[axis]; ++k, x += inner) raise_to_row(x, inner, y);
   }
 }
 

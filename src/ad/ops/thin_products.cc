@@ -1,6 +1,7 @@
 #include "src/ad/ops/thin_products.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 // GCC compiles such a function twice, and picks one when the program is loaded.
@@ -15,7 +16,7 @@ namespace felsen::ad {
 FELSEN_WITH_FMA_IF_PRESENT
 void combine_rows(const double* weights, std::int64_t stride, LongRows rows, double* sum) {
   const auto [first, count, n] = rows;
-  std::fill_n(sum, n, 0.0);
+  if (count < 4) std::fill_n(sum, n, 0.0);
   std::int64_t k = 0;
   for (; k + 4 <= count; k += 4) {
     const double* x = first + k * n;
@@ -24,7 +25,7 @@ void combine_rows(const double* weights, std::int64_t stride, LongRows rows, dou
     const double c = weights[(k + 2) * stride];
     const double d = weights[(k + 3) * stride];
     for (std::int64_t i = 0; i < n; ++i) {
-      sum[i] = sum[i] + a * x[i] + b * x[n + i] + c * x[2 * n + i] + d * x[3 * n + i];
+      sum[i] = (k > 0 ? sum[i] : 0) + a * x[i] + b * x[n + i] + c * x[2 * n + i] + d * x[3 * n + i];
     }
   }
   for (; k < count; ++k) {
@@ -54,6 +55,21 @@ void dot_rows(const double* x, LongRows rows, double* products) {
   }
   for (; k < rows.count; ++k) {
     products[k] = std::transform_reduce(x, x + n, rows.first + k * n, 0.0);
+  }
+}
+
+FELSEN_WITH_FMA_IF_PRESENT
+void multiply_rows(const double* a, const double* b, std::int64_t length, double* products) {
+#pragma omp simd
+  for (std::int64_t i = 0; i < length; ++i) products[i] = a[i] * b[i];
+}
+
+FELSEN_WITH_FMA_IF_PRESENT
+void raise_to_row(const double* x, std::int64_t length, double* largest) {
+#pragma omp simd
+  for (std::int64_t i = 0; i < length; ++i) {
+    const double larger = largest[i] < x[i] ? x[i] : largest[i];
+    largest[i] = std::isnan(x[i]) ? x[i] : larger;
   }
 }
 
