@@ -65,6 +65,8 @@ struct Evaluation {
   LabelledMatrix score_products;
   /// One per partition.
   std::vector<SiteResults> sites;
+  /// For a tree of a batch: why it has no result, or empty if it has one.
+  std::string error;
 };
 
 /// A tree's shape, matched to the taxa of one `Likelihood`.
@@ -96,6 +98,12 @@ class Likelihood {
   std::vector<Evaluation> evaluate(std::span<const Topology> topologies,
                                    std::span<const Parameters> parameters,
                                    const Request& request = {}) const;
+
+  /// Many trees, each at its own lengths and the models' values. One that cannot be used has an
+  /// `error` and the log-likelihood NaN, and does not stop the others.
+  std::vector<Evaluation> evaluate(std::span<const Tree> trees, const Request& request = {}) const;
+  /// One tree in the same way, but bad input throws.
+  Evaluation evaluate(const Tree& tree, const Request& request = {}) const;
 
   /// The log-likelihood in the differentiation framework, from one vector per parameter.
   ad::Value operator()(const Topology& topology, const ad::Values& parameters) const;

@@ -16,6 +16,9 @@ enum class Domain : std::uint8_t {
   kProportion,
   /// Not negative, with a sum within 1% of 1. The likelihood divides by the sum.
   kSimplex,
+  /// Above 0, up to 1.
+  kFraction,
+  kReal,
 };
 
 struct Parameter {
@@ -36,7 +39,7 @@ struct Parameter {
   void validate() const;
 };
 
-/// Parameters in a fixed order, `branch_lengths` first. Derivatives come in the same form.
+/// Parameters in a fixed order. Derivatives come in the same form.
 class Parameters {
  public:
   Parameters() = default;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <ranges>
+#include <span>
 #include <vector>
 
 namespace felsen::kernels {
@@ -10,6 +11,9 @@ namespace {
 
 /// What a block's dense nodes may take, to stay in the second-level cache.
 constexpr std::size_t kBlockBytes = std::size_t{384} << 10U;
+
+/// Messages beyond this leave the cache.
+constexpr std::size_t kMostKeptBytes = std::size_t{8} << 20U;
 
 /// The root is a step like any other: each row of its matrices holds the root's probabilities.
 struct Adjoints {
@@ -49,6 +53,10 @@ class Pass {
       rescalings_.resize(of_repeats);
     }
     if (!is_gradient_) return;
+    if (recomputes_) {
+      recompute_and_pull_back();
+      return;
+    }
     for (const std::int32_t node : std::views::reverse(shard_.repeats.nodes)) backward(node);
   }
 
@@ -56,6 +64,7 @@ class Pass {
   /// The rows of one region's messages and adjoints.
   struct Memory {
     Out messages;
+    std::size_t PlannedNode::* messages_at;
     Out adjoints;
   };
 
@@ -72,9 +81,19 @@ class Pass {
     return round_up((shard_.patterns + blocks - 1) / blocks, 8);
   }
 
-  Memory take_memory(const Region& region, std::size_t unit) const {
+  /// With few states, computing a small subtree again is faster than fetching it from memory.
+  bool should_recompute() const {
+    const Region& region = shard_.repeats;
+    return is_gradient_ && arrays_.states <= 4 && region.kept_rows > 4 * region.subtree_rows &&
+           region.kept_rows * whole_row() * sizeof(double) > kMostKeptBytes;
+  }
+
+  Memory take_memory(const Region& region, std::size_t unit, bool recomputes) const {
     const Out reused = scratch_.take(region.reused_rows * unit);
-    return {is_gradient_ ? scratch_.take(region.kept_rows * unit) : reused, reused};
+    if (!is_gradient_) return {reused, &PlannedNode::reused_at, reused};
+    if (!recomputes) return {scratch_.take(region.kept_rows * unit), &PlannedNode::kept_at, reused};
+    return {scratch_.take(std::max(region.reused_rows, region.subtree_rows) * unit),
+            &PlannedNode::reused_at, reused};
   }
 
   void lay_out_tips(const TipData& tips) {
@@ -95,7 +114,7 @@ class Pass {
     const Memory& memory = node.is_dense ? dense_ : repeats_;
     const std::size_t scale = node.is_dense ? block_ : 1;
     const std::size_t unit = scale * whole_row_;
-    return {memory.messages + (is_gradient_ ? node.kept_at : node.reused_at) * unit,
+    return {memory.messages + node.*memory.messages_at * unit,
             memory.adjoints + node.reused_at * unit, node.row_count * scale * layout().row_size};
   }
 
@@ -165,11 +184,31 @@ class Pass {
   void backward(std::int32_t index) const {
     const PlannedNode& node = shard_.nodes[index];
     const Step step = step_of(node);
-    for (auto [i, end] = rescalings_of_[index]; i < end; ++i) {
-      apply(rescalings_[i], layout(), step.own.adjoints);
-    }
+    repeat_rescalings(index, step.own.adjoints);
     clear_child_adjoints(index, node.is_dense);
     kernels_.backward(layout(), step, workspace_);
+  }
+
+  /// The top of a subtree needs only its adjoints, and the messages below it.
+  void recompute_and_pull_back() {
+    repeats_.messages_at = &PlannedNode::kept_in_subtree_at;
+    std::span<const std::int32_t> rest = shard_.repeats.nodes;
+    for (const std::size_t start : std::views::reverse(shard_.repeats.subtree_starts)) {
+      const std::span subtree = rest.subspan(start);
+      rest = rest.first(start);
+      for (const std::int32_t index : subtree.first(subtree.size() - 1)) {
+        const Step step = step_of(shard_.nodes[index]);
+        kernels_.forward(layout(), step, workspace_);
+        repeat_rescalings(index, step.own.messages);
+      }
+      for (const std::int32_t index : std::views::reverse(subtree)) backward(index);
+    }
+  }
+
+  void repeat_rescalings(std::int32_t index, Out numbers) const {
+    for (auto [i, end] = rescalings_of_[index]; i < end; ++i) {
+      apply(rescalings_[i], layout(), numbers);
+    }
   }
 
   void run_block() {
@@ -190,8 +229,9 @@ class Pass {
   const std::size_t block_;
   const std::size_t slabs_ = layout().slabs();
   const std::size_t whole_row_ = whole_row();
-  const Memory repeats_ = take_memory(shard_.repeats, whole_row_);
-  const Memory dense_ = take_memory(shard_.dense, whole_row_* block_);
+  const bool recomputes_ = should_recompute();
+  Memory repeats_ = take_memory(shard_.repeats, whole_row_, recomputes_);
+  const Memory dense_ = take_memory(shard_.dense, whole_row_* block_, false);
   const Out workspace_ = scratch_.take(kernels_.workspace_size);
   const Out identity_ = scratch_.take_zeros(matrices_size());
   const Out unused_adjoints_ = scratch_.take_zeros(matrices_size());

@@ -15,7 +15,7 @@ namespace {
 /// Smaller shards would serve more threads, but find fewer repeats.
 constexpr std::size_t kLargestShard = 6000;
 /// A node with more classes per pattern than this is dense.
-constexpr double kDenseShare = 0.75;
+constexpr double kDenseShare = 0.85;
 
 class Planner {
  public:
@@ -164,6 +164,21 @@ void place_rows(Region& region, std::vector<PlannedNode>& nodes) {
   region.reused_rows = highest[0] + highest[1];
 }
 
+void find_subtrees(Region& region, std::vector<PlannedNode>& nodes) {
+  std::vector<std::uint8_t> is_below_another(nodes.size());
+  for (const std::int32_t i : region.nodes) {
+    if (!nodes[i].is_tip()) is_below_another[nodes[i].left] = is_below_another[nodes[i].right] = 1;
+  }
+  std::size_t start = 0;
+  for (std::size_t place = 0; place < region.nodes.size(); ++place) {
+    PlannedNode& node = nodes[region.nodes[place]];
+    node.kept_in_subtree_at = node.kept_at - nodes[region.nodes[start]].kept_at;
+    if (is_below_another[region.nodes[place]] != 0) continue;
+    region.subtree_rows = std::max(region.subtree_rows, node.kept_in_subtree_at);
+    region.subtree_starts.push_back(std::exchange(start, place + 1));
+  }
+}
+
 std::vector<std::uint16_t> distinct_codes(std::span<const std::uint16_t> codes, std::size_t bound) {
   std::vector<std::uint8_t> is_present(bound);
   for (const std::uint16_t code : codes) is_present[code] = 1;
@@ -203,6 +218,7 @@ Schedule::Schedule(const TipData& tips, std::span<const std::int64_t> topology,
     Planner(tips, i, shard).plan();
     place_rows(shard.repeats, shard.nodes);
     place_rows(shard.dense, shard.nodes);
+    find_subtrees(shard.repeats, shard.nodes);
   });
 }
 

@@ -44,8 +44,9 @@ struct PlannedNode : BinaryNode {
   /// `state_sets.size()` allows every state. A dense node lists a row for each pattern.
   std::size_t left_rows = 0;
   std::size_t right_rows = 0;
-  /// Its first row, if every node's rows are kept.
+  /// Its first row, if every node's rows are kept, and the same within its subtree.
   std::size_t kept_at = 0;
+  std::size_t kept_in_subtree_at = 0;
   /// Its first row, if rows are reused once the parent has read them. That serves the messages of a
   /// value, and, since they are needed in just the reverse order, all adjoints.
   std::size_t reused_at = 0;
@@ -56,6 +57,9 @@ struct Region {
   std::vector<std::int32_t> nodes;
   std::size_t kept_rows = 0;
   std::size_t reused_rows = 0;
+  /// Where each largest subtree starts in `nodes`, and the most rows below the top of one.
+  std::vector<std::size_t> subtree_starts;
+  std::size_t subtree_rows = 0;
 };
 
 /// The plan for one range of patterns.

@@ -4,6 +4,7 @@ felsen_library(
     name = "likelihood",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
+    copts = ["-fopenmp-simd"],
     visibility = [
         "//:__pkg__",
         "//src/job:__pkg__",

@@ -123,6 +123,41 @@ struct Likelihood::State {
     }
   }
 
+  Threads threads_for(std::size_t trees) const {
+    return work * trees < kSmallestSharedWork ? Threads(1) : threads;
+  }
+
+  /// Spreads runs of trees over the threads, and calls `task` with the first and the count of each.
+  template <class Task>
+  void for_each_run(std::size_t trees, const Task& task) const {
+    if (trees == 0) return;
+    const Threads used = threads_for(trees);
+    const std::size_t runs = std::min(trees, used.count() > 1 ? 16 * used.count() : 1);
+    used.for_each(runs, [&](std::size_t run) {
+      const std::size_t first = trees * run / runs;
+      task(first, trees * (run + 1) / runs - first);
+    });
+  }
+
+  /// Each partition is a task. Their results are added in a fixed order.
+  std::vector<Evaluation> evaluate(std::span<const ad::Value> rows,
+                                   std::span<const Parameters> given,
+                                   const Request& request) const {
+    std::vector<Evaluation> results;
+    for (const Parameters& own : given) results.push_back(blank_result(own, request));
+    std::vector<Batch> batches;
+    for (std::size_t i = 0; i < programs.size(); ++i) {
+      batches.emplace_back(programs[i], positions[i], rows, given);
+    }
+    threads_for(rows.size()).for_each(batches.size(), [&](std::size_t i) {
+      batches[i].compute(request);
+    });
+    for (std::size_t tree = 0; tree < rows.size(); ++tree) {
+      for (const Batch& batch : batches) batch.add_to(tree, results[tree]);
+    }
+    return results;
+  }
+
   Threads threads;
   std::vector<Parameter> parameters;
   std::deque<Programs> programs;
@@ -174,35 +209,48 @@ std::vector<Evaluation> Likelihood::evaluate(std::span<const Topology> topologie
   if (parameters.size() != trees) {
     fail("{} topologies have {} sets of parameters", trees, parameters.size());
   }
-  std::vector<Evaluation> results;
   ad::Values rows;
   for (std::size_t tree = 0; tree < trees; ++tree) {
     state_->check(parameters[tree], topologies[tree].branch_count_, request);
-    results.push_back(blank_result(parameters[tree], request));
     rows.push_back(topologies[tree].rows_);
   }
-  if (trees == 0) return results;
-
-  // A task is one partition of one run of trees. Results are added in a fixed order afterwards.
-  const Threads threads = state_->work * trees < kSmallestSharedWork ? Threads(1) : state_->threads;
-  const std::size_t runs = threads.count() > 1 ? 8 * threads.count() : 1;
-  const std::size_t run_length = (trees + runs - 1) / runs;
-  const std::size_t partitions = state_->programs.size();
-  std::vector<Batch> batches;
-  for (std::size_t first = 0; first < trees; first += run_length) {
-    const std::size_t count = std::min(run_length, trees - first);
-    for (std::size_t i = 0; i < partitions; ++i) {
-      batches.emplace_back(state_->programs[i], state_->positions[i],
-                           std::span(rows).subspan(first, count), parameters.subspan(first, count));
-    }
-  }
-  threads.for_each(batches.size(), [&](std::size_t i) { batches[i].compute(request); });
-  for (std::size_t tree = 0; tree < trees; ++tree) {
-    for (std::size_t i = 0; i < partitions; ++i) {
-      batches[tree / run_length * partitions + i].add_to(tree % run_length, results[tree]);
-    }
-  }
+  std::vector<Evaluation> results(trees);
+  state_->for_each_run(trees, [&](std::size_t first, std::size_t count) {
+    std::ranges::move(state_->evaluate(std::span(rows).subspan(first, count),
+                                       parameters.subspan(first, count), request),
+                      results.data() + first);
+  });
   return results;
+}
+
+std::vector<Evaluation> Likelihood::evaluate(std::span<const Tree> trees,
+                                             const Request& request) const {
+  std::vector<Evaluation> results(trees.size());
+  state_->for_each_run(trees.size(), [&](std::size_t first, std::size_t count) {
+    ad::Values rows;
+    std::vector<Parameters> values;
+    std::vector<std::size_t> usable;
+    for (std::size_t i = first; i < first + count; ++i) {
+      try {
+        const Topology shape = topology(trees[i]);
+        Parameters own = parameters(trees[i]);
+        state_->check(own, shape.branch_count_, request);
+        rows.push_back(shape.rows_);
+        values.push_back(std::move(own));
+        usable.push_back(i);
+      } catch (const InputError& error) {
+        results[i] = {.log_likelihood = std::nan(""), .error = error.what()};
+      }
+    }
+    if (usable.empty()) return;
+    std::vector<Evaluation> done = state_->evaluate(rows, values, request);
+    for (std::size_t i = 0; i < usable.size(); ++i) results[usable[i]] = std::move(done[i]);
+  });
+  return results;
+}
+
+Evaluation Likelihood::evaluate(const Tree& tree, const Request& request) const {
+  return evaluate(topology(tree), parameters(tree), request);
 }
 
 ad::Value Likelihood::operator()(const Topology& topology, const ad::Values& parameters) const {

@@ -1,7 +1,6 @@
 #include "src/likelihood/loops.h"
 
 #include <algorithm>
-
 #include <numbers>
 #include <tuple>
 #include <vector>
@@ -51,19 +50,27 @@ class Recursion {
   /// Multiplies each edge's message into its parent's partial, which it keeps near one.
   void prune() {
     const std::int64_t edges = topology_.shape()[0];
+    const Value factor_of_one = ad::ones({partial_[0], 1, partial_[2]});
     const auto step = [&](const Value& i, Values state) {
-      auto [products, latest, previous, factors, exponents] = take<5>(state);
+      Value products = std::move(state[0]);
+      Value latest = std::move(state[1]);
+      Value exponents = std::move(state[4]);
       const Edge edge = edge_at(i);
       const Value before = gather(latest, edge.parent);
-      Value product =
-          matmul(gather(transitions_, edge.branch), partial_of(edge, products, latest)) *
-          gather(products, before);
-      const Value exponent = binary_exponents(max(stop_gradient(product), 1));
-      const Value factor = expand_dims(powers_of_two(-exponent), 1);
-      return ad::values(scatter(std::move(products), i, std::move(product) * factor),
+      Value message = matmul(gather(transitions_, edge.branch), partial_of(edge, products, latest));
+      const auto as_first = [&] { return Values{message, factor_of_one, exponents}; };
+      const auto as_later = [&] {
+        Value product = std::move(message) * gather(products, before);
+        const Value exponent = binary_exponents(max(stop_gradient(product), 1));
+        const Value factor = expand_dims(powers_of_two(-exponent), 1);
+        return ad::values(std::move(product) * factor, factor, std::move(exponents) + exponent);
+      };
+      Values joined = ad::cond(is_first(before), as_first, as_later);
+      auto [product, factor, total_exponents] = take<3>(joined);
+      return ad::values(scatter(std::move(products), i, std::move(product)),
                         scatter(std::move(latest), edge.parent, i),
-                        scatter(std::move(previous), i, before),
-                        scatter(std::move(factors), i, factor), std::move(exponents) + exponent);
+                        scatter(std::move(state[2]), i, before),
+                        scatter(std::move(state[3]), i, factor), std::move(total_exponents));
     };
     Values state = ad::values(
         scatter(ad::zeros(ad::Shape{edges + 1} + partial_), edges, ad::ones(partial_)),
@@ -78,13 +85,14 @@ class Recursion {
 
   struct Adjoints {
     Value of_transitions;
-    /// Of each internal node's partial, before any child was multiplied in.
+    /// Of each internal node's partial: before any child was multiplied in if `undoes_first`, else
+    /// after its first.
     Value of_nodes;
   };
 
   /// Undoes the edges in the reverse order, which is a pre-order. Nothing is divided, so messages
   /// may be zero.
-  Adjoints pull_back(const Value& of_root) const {
+  Adjoints pull_back(const Value& of_root, bool undoes_first) const {
     const auto step = [&](const Value& done, Values state) {
       Value of_transitions = std::move(state[0]);
       Value of_nodes = std::move(state[1]);
@@ -92,9 +100,17 @@ class Recursion {
       const Edge edge = edge_at(i);
       const Value matrices = gather(transitions_, edge.branch);
       const Value partial = partial_of(edge, products_, latest_);
-      const Value of_product = gather(of_nodes, edge.parent) * gather(factors_, i);
-      const Value of_message = gather(products_, gather(previous_, i)) * of_product;
-      of_nodes = scatter(std::move(of_nodes), edge.parent, matmul(matrices, partial) * of_product);
+      const Value before = gather(previous_, i);
+      const auto as_first = [&] { return Values{of_nodes, gather(of_nodes, edge.parent)}; };
+      const auto as_later = [&] {
+        const Value of_product = gather(of_nodes, edge.parent) * gather(factors_, i);
+        return ad::values(
+            scatter(std::move(of_nodes), edge.parent, matmul(matrices, partial) * of_product),
+            gather(products_, before) * of_product);
+      };
+      Values parted = ad::cond(logical_and(is_first(before), !undoes_first), as_first, as_later);
+      of_nodes = std::move(parted[0]);
+      const Value of_message = std::move(parted[1]);
       const auto hand_down = [&] {
         return ad::values(
             scatter(std::move(of_nodes), edge.child, matmul(matrices, of_message, {.left = true})));
@@ -117,6 +133,9 @@ class Recursion {
     Value child;
     Value parent;
   };
+
+  /// A first child's message is the product so far, and needs no rescaling.
+  Value is_first(const Value& row_before) const { return equal(row_before, topology_.shape()[0]); }
 
   Edge edge_at(const Value& i) const {
     const Value row = gather(topology_, i);
@@ -205,7 +224,7 @@ Value LoopPruning::log_likelihoods(const PruningOperands& operands) const {
       Recursion recursion(topology, transitions[0], block[0], tip_partials_);
       recursion.prune();
       return ad::with_gradient(recursion.root(), [&](const Values& of_root) {
-        return Values{recursion.pull_back(of_root[0]).of_transitions};
+        return Values{recursion.pull_back(of_root[0], false).of_transitions};
       });
     });
     const Values root = prune({operands.transitions});
@@ -226,7 +245,8 @@ LoopPruning::Posteriors LoopPruning::posteriors(const PruningOperands& operands)
     const Values slopes = ad::grad([&](const Values& x) {
       return sum(log_likelihoods_at_root(x[0], root[1], operands.root, x[1]));
     })({root[0], block[1]});
-    return Values{transpose(sum(recursion.pull_back(slopes[0]).of_nodes, 1), {2, 0, 1}), slopes[1]};
+    return Values{transpose(sum(recursion.pull_back(slopes[0], true).of_nodes, 1), {2, 0, 1}),
+                  slopes[1]};
   };
   const Values blocks = ad::map(of_block, {codes_, gather(operands.invariant, patterns_)});
   return {transpose(unblocked(blocks[0]), {1, 0, 2}), unblocked(blocks[1])};

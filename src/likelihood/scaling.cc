@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "src/ad/ops/derivatives.h"
+#include "src/ad/ops/elementwise.h"
 #include "src/support/exponents.h"
 
 namespace felsen {
@@ -14,10 +15,7 @@ ad::Rules step_function(const char* name, F f) {
   return {
       .name = name,
       .infer = ad::same_types,
-      .kernel =
-          [f](ad::Launch& launch) {
-            std::ranges::transform(launch.operands[0].doubles(), launch.allocate().begin(), f);
-          },
+      .kernel = [f](ad::Launch& launch) { ad::map_elements<double, double>(launch, f); },
       .batch = ad::batch_unchanged,
   };
 }

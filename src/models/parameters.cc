@@ -24,7 +24,11 @@ void Parameter::validate() const {
   for (std::size_t i = 0; i < values.size(); ++i) {
     const double x = values[i];
     if (!std::isfinite(x)) fail("{} is not a finite number", label(i));
-    if (domain == Domain::kPositive && x <= 0) fail("{} must be above 0, and is {}", label(i), x);
+    if (domain == Domain::kReal) continue;
+    if ((domain == Domain::kPositive || domain == Domain::kFraction) && x <= 0) {
+      fail("{} must be above 0, and is {}", label(i), x);
+    }
+    if (domain == Domain::kFraction && x > 1) fail("{} must be at most 1, and is {}", label(i), x);
     if (x < 0) fail("{} must not be negative, and is {}", label(i), x);
     if (domain == Domain::kProportion && x >= 1) fail("{} must be below 1, and is {}", label(i), x);
   }

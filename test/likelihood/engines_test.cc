@@ -106,6 +106,17 @@ TEST(Engines, EverySimdTargetEqualsTheGraphEngineWhereMessagesAreRescaled) {
 }
 
 // On saturated branches the tips are independent, and a pair at the bottom is known in closed form.
+TEST(Engines, AgreeWhereSubtreesAreComputedAgainInTheReversePass) {
+  Random random(8);
+  const Tree tree = testing::random_tree(random, 200, 2, 3);
+  const Alignment alignment = testing::random_alignment(random, tree, 400, "ACGT");
+  const std::string model = std::string(kGtr) + "+G32{0.3}";
+  const auto gradient = [&](Engine engine) {
+    return flat(evaluate(alignment, tree, model, {.gradient = true}, {engine}).gradient);
+  };
+  EXPECT_TRUE(near(gradient(Engine::kNative), gradient(Engine::kGraph), 1e-8));
+}
+
 TEST(Engines, ALadderOfAHundredThousandTips) {
   constexpr int kTips = 100000;
   std::vector<double> lengths(2 * kTips - 2, 60);

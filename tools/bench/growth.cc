@@ -10,6 +10,7 @@
 #include <stdexcept>
 
 #include "src/job/commands.h"
+#include "src/support/threads.h"
 #include "tools/bench/measurements.h"
 #include "tools/bench/timing.h"
 
@@ -66,15 +67,21 @@ void report_categories(int turns) {
 }
 
 void report_threads(int turns) {
-  fmt::print("\n| two threads, times faster than one | value | gradient |\n| --- | --- | --- |\n");
+  fmt::print(
+      "\n| two threads, times faster than one | value | gradient | the machine's limit: two "
+      "unrelated gradients at once |\n| --- | --- | --- | --- |\n");
+  const Threads both(2);
   for (const Workload& workload : {dna(200, 20'000), dna(10, 200)}) {
+    std::vector<Repeated> unrelated = {{workload, kFullGradient}, {workload, kFullGradient}};
     const std::vector<double> t =
         time_interleaved({{Repeated(workload, kValue)},
                           {Repeated(workload, kValue, {.threads = 2})},
                           {Repeated(workload, kFullGradient)},
-                          {Repeated(workload, kFullGradient, {.threads = 2})}},
+                          {Repeated(workload, kFullGradient, {.threads = 2})},
+                          {[&] { both.for_each(2, [&](std::size_t i) { unrelated[i](); }); }}},
                          turns);
-    fmt::print("| {} | {:.2f} | {:.2f} |\n", workload.name, t[0] / t[1], t[2] / t[3]);
+    fmt::print("| {} | {:.2f} | {:.2f} | {:.2f} |\n", workload.name, t[0] / t[1], t[2] / t[3],
+               2 * t[2] / t[4]);
   }
 }
 

@@ -112,13 +112,7 @@ Comparison compare_with_peers(const Workload& workload, bool times_graph_engine,
 ManyTrees time_many_trees(const Workload& workload, int turns) {
   const std::vector<Tree>& trees = workload.trees;
   const auto gradients = [](const Likelihood& likelihood, const std::vector<Tree>& batch) {
-    std::vector<Topology> topologies;
-    std::vector<Parameters> parameters;
-    for (const Tree& tree : batch) {
-      topologies.push_back(likelihood.topology(tree));
-      parameters.push_back(likelihood.parameters(tree));
-    }
-    return likelihood.evaluate(topologies, parameters, {.gradient = true});
+    return likelihood.evaluate(batch, {.gradient = true});
   };
   // A new object has planned no tree. It is traced on another topology first.
   const Tree ladder = random_tree(static_cast<int>(workload.patterns.taxa().size()), true);

@@ -1,5 +1,4 @@
 #include <algorithm>
-
 #include <limits>
 
 #include "src/ad/ops/derivatives.h"
