@@ -6,6 +6,7 @@ felsen_library(
     deps = [
         "//include:umbrella",
         "//src/ad",
+        "//src/inference",
         "//src/io",
         "//src/likelihood",
         "//src/models",

@@ -10,6 +10,7 @@ _LAYERS = {
         "felsen/tree.h",
     ],
     "io": ["felsen/io.h"],
+    "inference": ["felsen/inference.h"],
     "models": [
         "felsen/model.h",
         "felsen/parameters.h",

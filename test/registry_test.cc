@@ -58,6 +58,7 @@ std::vector<Case> tensor_cases() {
       {"broadcast_to", {{3, 1}}, one([](X x) { return broadcast_to(x[0], {2, 3, 4}); })},
       {"sum_to", {{2, 3, 4}}, one([](X x) { return sum_to(x[0], {3, 1}); })},
       {"max", {{2, 3, 2}}, one([](X x) { return max(x[0], 1); })},
+      {"ranks", {{4}}, one([](X x) { return x[0] * ranks(x[0]); })},
       {"reshape", {{2, 3}}, one([](X x) { return reshape(x[0], {3, 1, 2}); })},
       {"transpose", {{2, 3, 4}}, one([](X x) { return transpose(x[0], {1, 2, 0}); })},
       {"concat split", {{2, 3}, {1, 3}}, ad::grad([](X x) { return sum(sin(ad::concat(x))); })},

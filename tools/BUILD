@@ -2,7 +2,7 @@ load("//tools/bazel:rules.bzl", "felsen_binary")
 
 felsen_binary(
     name = "felsen",
-    srcs = ["felsen.cc"],
+    srcs = glob(["command/*"]),
     visibility = ["//visibility:public"],
     deps = [
         "//src/job",

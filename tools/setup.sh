@@ -5,11 +5,12 @@ set -euo pipefail
 
 declare -A groups=(
   [build]="g++ bazel-bootstrap bazel-rules-cc bazel-rules-java bazel-skylib libboost-graph-dev
-           libcli11-dev libeigen3-dev libfmt-dev libhwy-dev libtbb-dev nlohmann-json3-dev zlib1g-dev"
+           libcli11-dev libeigen3-dev libfmt-dev libhwy-dev liblbfgspp-dev libtbb-dev
+           nlohmann-json3-dev zlib1g-dev"
   [test]="libgtest-dev libgmock-dev libvalijson-dev"
   [lint]="clang-19 clang-format-19 clang-tidy-19 git"
   [sanitizers]="clang-19 libclang-rt-19-dev"
-  [peers]="libpll-dev libhmsbeagle-dev"
+  [peers]="libpll-dev libhmsbeagle-dev iqtree paml"
   [reference]="python3"
 )
 

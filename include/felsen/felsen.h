@@ -4,6 +4,7 @@
 #include "felsen/ad.h"
 #include "felsen/alignment.h"
 #include "felsen/error.h"
+#include "felsen/inference.h"
 #include "felsen/io.h"
 #include "felsen/likelihood.h"
 #include "felsen/model.h"

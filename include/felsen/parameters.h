@@ -50,7 +50,15 @@ class Parameters {
   const std::vector<double>& operator[](std::string_view name) const;
   const Parameter* find(std::string_view name) const;
 
-  /// Fixes a parameter, or one entry such as `rates[5]`.
+  /// Some entries of the parameter that has this position in `list`.
+  struct Selection {
+    std::size_t position;
+    std::size_t first;
+    std::size_t count;
+  };
+  /// A parameter, or one entry such as `rates[5]`. Throws `InputError` if there is none.
+  Selection select(std::string_view label) const;
+  /// Fixes what the label selects.
   void fix(std::string_view label);
 
   std::vector<Parameter>& list() { return list_; }

@@ -11,8 +11,10 @@ felsen_library(
     visibility = [
         "//:__pkg__",
         "//src/fused:__pkg__",
+        "//src/inference:__pkg__",
         "//src/likelihood:__pkg__",
         "//src/models:__pkg__",
+        "//src/posterior:__pkg__",
         "//test:__subpackages__",
     ],
     deps = [

@@ -1,9 +1,7 @@
 #include "src/io/newick.h"
 
-#include <cmath>
 #include <limits>
 
-#include "felsen/io.h"
 #include "src/io/tokens.h"
 #include "src/support/limits.h"
 #include "src/support/strings.h"
@@ -140,26 +138,5 @@ class Parser {
 }  // namespace
 
 NewickNodes read_newick(Text& text) { return Parser(text).parse(); }
-
-std::string to_newick(const Tree& tree) {
-  // A parenthesis opens before a tip for each ancestor of which it is the first.
-  const auto is_first_child = [&](int node) {
-    return node != tree.root() && tree.children(tree.parents()[node]).front() == node;
-  };
-  std::string text;
-  for (const int node : tree.postorder()) {
-    if (tree.is_tip(node)) {
-      if (!text.empty()) text += ',';
-      for (int above = node; is_first_child(above); above = tree.parents()[above]) text += '(';
-    } else {
-      text += ')';
-    }
-    text += quoted_if_needed(tree.labels()[node]);
-    if (node != tree.root() && !std::isnan(tree.lengths()[node])) {
-      text += fmt::format(":{}", tree.lengths()[node]);
-    }
-  }
-  return text + ';';
-}
 
 }  // namespace felsen

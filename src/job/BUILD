@@ -12,6 +12,8 @@ felsen_library(
         "//src/io",
         "//src/likelihood",
         "//src/phylo",
+        "//src/posterior",
+        "//src/report",
         "//src/support",
         "@system_json",
     ],

@@ -1,4 +1,7 @@
 // What the felsen command does with a job.
+//
+// Each but `simulate` writes a result for each tree, and returns whether all of them have one.
+// They throw `InputError` for a fault of the whole job, which that of its only tree is.
 #pragma once
 
 #include <functional>
@@ -15,11 +18,15 @@ struct Console {
   /// For one tree of many that failed.
   Warn report_error;
   bool is_terminal = false;
+  /// Hears what is being done, and the share that is done, which is negative if unknown.
+  std::function<void(const std::string&, double)> show_progress = [](const auto&, double) {};
+  /// Asked from any thread. Once it holds, `fit` and `sample` finish with what they have.
+  std::function<bool()> is_interrupted = [] { return false; };
 };
 
-/// Writes a result for each tree, and returns whether all of them have one. Throws `InputError` for
-/// a fault of the whole job, which that of its only tree is.
 bool evaluate(const Job& job, const Console& console);
+bool fit(const Job& job, const Console& console);
+bool sample(const Job& job, const Console& console);
 
 /// Writes an alignment as FASTA.
 void simulate(const Job& job, const Console& console);

@@ -85,6 +85,12 @@ std::string Field::string() const {
   return value_->get<std::string>();
 }
 
+std::filesystem::path Field::file_in(const std::filesystem::path& folder) const {
+  const std::string text = string();
+  if (text.empty() || text.find('\0') != std::string::npos) fail("{} is not a path", path_);
+  return folder / text;
+}
+
 double Field::number() const {
   require(value_->is_number(), "a number");
   return value_->get<double>();
@@ -118,7 +124,7 @@ std::vector<Field> Field::items() const {
 }
 
 std::vector<std::pair<std::string, Field>> Field::members() const {
-  require(value_->is_object(), "an object");
+  require_object();
   std::vector<std::pair<std::string, Field>> all;
   for (auto entry = value_->begin(); entry != value_->end(); ++entry) {
     all.emplace_back(entry.key(), member(entry.key(), *entry));
@@ -136,6 +142,8 @@ std::size_t Field::choice(const std::vector<std::string>& names) const {
   }
   return found - names.begin();
 }
+
+void Field::require_object() const { require(value_->is_object(), "an object"); }
 
 void Field::require_keys_among(const std::vector<std::string>& known) const {
   for (const auto& [key, value] : members()) {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
@@ -28,6 +29,8 @@ class Field {
   bool is_list() const;
 
   std::string string() const;
+  /// A path, which is relative to `folder`.
+  std::filesystem::path file_in(const std::filesystem::path& folder) const;
   double number() const;
   std::uint64_t integer(std::uint64_t least, std::uint64_t most) const;
   /// A list of numbers, or one.
@@ -38,6 +41,7 @@ class Field {
   /// The position of this string among `names`, ignoring case.
   std::size_t choice(const std::vector<std::string>& names) const;
 
+  void require_object() const;
   /// Throws for a key that is not `known`, and names the nearest that is.
   void require_keys_among(const std::vector<std::string>& known) const;
   /// A member that is null counts as left out.

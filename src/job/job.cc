@@ -3,7 +3,7 @@
 #include <array>
 #include <limits>
 
-#include "src/job/field.h"
+#include "src/job/assumptions.h"
 #include "src/phylo/alphabet.h"
 #include "src/phylo/genetic_code.h"
 #include "src/support/limits.h"
@@ -14,17 +14,11 @@ namespace {
 
 using std::filesystem::path;
 
-path path_in(const Field& field, const path& folder) {
-  const std::string text = field.string();
-  if (text.empty() || text.find('\0') != std::string::npos) fail("{} is not a path", field.path());
-  return folder / text;
-}
-
 AlignmentSpec read_alignment_key(const Field& field, const path& folder) {
-  if (field.is_string()) return {.path = path_in(field, folder)};
+  if (field.is_string()) return {.path = field.file_in(folder)};
   field.require_keys_among({"path", "sequences", "type", "genetic_code", "states", "ambiguity"});
   AlignmentSpec spec;
-  if (const auto file = field.find("path")) spec.path = path_in(*file, folder);
+  if (const auto file = field.find("path")) spec.path = file->file_in(folder);
   if (const auto sequences = field.find("sequences")) {
     if (spec.path) fail("alignment has both a path and sequences");
     for (const auto& [name, value] : sequences->members()) {
@@ -103,7 +97,7 @@ Model read_model(const Field& field, const path& folder) {
 
 void read_partitions_key(const Field& field, const path& folder, Job& job) {
   if (field.is_string()) {
-    job.partition_file = path_in(field, folder);
+    job.partition_file = field.file_in(folder);
     return;
   }
   for (const Field& item : field.items()) {
@@ -117,8 +111,9 @@ void read_partitions_key(const Field& field, const path& folder, Job& job) {
   if (job.partitions.empty()) fail("partitions is an empty list");
 }
 
-Request read_request(const std::vector<Field>& outputs, const std::optional<Field>& direction) {
-  Request request;
+void read_outputs(const std::vector<Field>& outputs, const std::optional<Field>& direction,
+                  Job& job) {
+  Request& request = job.request;
   bool wants_hvp = false;
   const std::array flags = {&request.gradient,
                             &wants_hvp,
@@ -126,17 +121,19 @@ Request read_request(const std::vector<Field>& outputs, const std::optional<Fiel
                             &request.score_products,
                             &request.site_log_likelihoods,
                             &request.site_rates,
-                            &request.ancestral_states};
+                            &request.ancestral_states,
+                            &job.wants_prior_gradient,
+                            &job.wants_standard_errors};
   for (const Field& output : outputs) {
     *flags.at(output.choice({"gradient", "hvp", "hessian", "score_products", "site_log_likelihoods",
-                             "site_rates", "ancestral_states"})) = true;
+                             "site_rates", "ancestral_states", "prior_gradient",
+                             "standard_errors"})) = true;
   }
-  if (!wants_hvp) return request;
+  if (!wants_hvp) return;
   if (!direction) fail("the output hvp needs the key 'direction'");
   std::vector<Parameter> along;
   for (const auto& [name, value] : direction->members()) along.push_back({name, value.numbers()});
   request.direction = Parameters(std::move(along));
-  return request;
 }
 
 void read_tree_key(const Field& field, const path& folder, Job& job) {
@@ -145,14 +142,15 @@ void read_tree_key(const Field& field, const path& folder, Job& job) {
   job.tree_is_text =
       trimmed(text).ends_with(';') ||
       (trimmed(text).starts_with('(') && !std::filesystem::exists(folder / text, ignored));
-  job.tree = job.tree_is_text ? text : path_in(field, folder).string();
+  job.tree = job.tree_is_text ? text : field.file_in(folder).string();
 }
 
 Job read_keys(const Field& root, const path& folder, const Overrides& overrides) {
   if (const auto format = root.find("format"); format && format->number() != kFormat) {
     fail("format is {}, and this felsen reads format {}", format->number(), kFormat);
   }
-  root.require_keys_among({"$schema", "format", "alignment", "tree", "model", "partitions",
+  root.require_keys_among({"$schema", "format", "alignment", "tree", "model", "partitions", "clock",
+                           "tree_prior", "priors", "calibrations", "parameters", "sampler",
                            "outputs", "direction", "fixed", "engine", "threads", "seed", "sites"});
   const auto setting = [&](const std::string& key, const std::optional<std::string>& flag,
                            bool is_number = false) {
@@ -164,7 +162,7 @@ Job read_keys(const Field& root, const path& folder, const Overrides& overrides)
     job.alignment = read_alignment_key(*alignment, folder);
   }
   if (overrides.alignment) {
-    job.alignment.path = path_in(Field::of_flag("--alignment", *overrides.alignment), {});
+    job.alignment.path = Field::of_flag("--alignment", *overrides.alignment).file_in({});
   }
   const auto tree = setting("tree", overrides.tree);
   if (!tree) fail("there is no tree: give the key 'tree', or --tree");
@@ -187,10 +185,9 @@ Job read_keys(const Field& root, const path& folder, const Overrides& overrides)
   if (const auto listed = root.find("outputs"); listed && outputs.empty()) {
     outputs = listed->items();
   }
-  job.request = read_request(outputs, root.find("direction"));
-  if (const auto fixed = root.find("fixed")) {
-    for (const Field& name : fixed->items()) job.fixed.push_back(name.string());
-  }
+  read_outputs(outputs, root.find("direction"), job);
+  read_assumptions(root, folder, job);
+  job.sampler = read_sampler(root.find("sampler"), overrides);
 
   if (const auto engine = setting("engine", overrides.engine)) {
     job.options.engine = static_cast<Engine>(engine->choice({"native", "graph", "eager"}));
@@ -210,9 +207,14 @@ Job read_keys(const Field& root, const path& folder, const Overrides& overrides)
 }  // namespace
 
 Job parse_job(Text text, const path& folder, const Overrides& overrides) {
-  const Field root = Field::parse(text);
+  std::string content = text.read_all();
+  Text kept = Text::of(content, text.name());
+  const Field root = Field::parse(kept);
   Job job = at_place(text.name(), [&] { return read_keys(root, folder, overrides); });
   job.name = text.name();
+  job.text = std::move(content);
+  job.folder = folder;
+  job.overrides = overrides;
   return job;
 }
 

@@ -8,8 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "felsen/likelihood.h"
+#include "felsen/inference.h"
 #include "src/io/text.h"
+#include "src/posterior/posterior.h"
 
 namespace felsen::job {
 
@@ -32,24 +33,6 @@ struct PartitionSpec {
   double relative_rate = 1;
 };
 
-struct Job {
-  /// For messages.
-  std::string name = "the job";
-  AlignmentSpec alignment;
-  /// A path, or Newick text.
-  std::string tree;
-  bool tree_is_text = false;
-  /// With partitions, it serves those that name none.
-  std::optional<Model> model;
-  std::vector<PartitionSpec> partitions;
-  std::optional<std::filesystem::path> partition_file;
-  Request request;
-  std::vector<std::string> fixed;
-  EngineOptions options{.threads = 0};
-  std::optional<std::uint64_t> seed;
-  std::optional<std::size_t> sites;
-};
-
 /// Flags, which override the keys of the same meaning. Their paths are relative to the working
 /// directory.
 struct Overrides {
@@ -61,6 +44,46 @@ struct Overrides {
   std::optional<std::string> threads;
   std::optional<std::string> seed;
   std::optional<std::string> sites;
+  std::optional<std::string> method;
+  std::optional<std::string> chains;
+  std::optional<std::string> warmup;
+  std::optional<std::string> draws;
+};
+
+struct FileOptions {
+  /// Empty if no files are wanted.
+  std::string prefix;
+  bool may_overwrite = false;
+  bool resumes = false;
+  bool wants_mcmctree = false;
+};
+
+struct Job {
+  /// For messages.
+  std::string name = "the job";
+  AlignmentSpec alignment;
+  /// A path, or Newick text.
+  std::string tree;
+  bool tree_is_text = false;
+  /// With partitions, it serves those that name none.
+  std::optional<Model> model;
+  std::vector<PartitionSpec> partitions;
+  std::optional<std::filesystem::path> partition_file;
+  Assumptions assumptions;
+  std::optional<std::filesystem::path> date_table;
+  std::optional<std::string> date_pattern;
+  Request request;
+  bool wants_prior_gradient = false;
+  bool wants_standard_errors = false;
+  SamplerOptions sampler;
+  FileOptions files;
+  EngineOptions options{.threads = 0};
+  std::optional<std::uint64_t> seed;
+  std::optional<std::size_t> sites;
+  /// What it was made from.
+  std::string text;
+  std::filesystem::path folder;
+  Overrides overrides;
 };
 
 /// Paths in the text are relative to `folder`. Throws an `InputError` that names the line or key.

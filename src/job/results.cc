@@ -1,60 +1,19 @@
 #include "src/job/results.h"
 
-#include <algorithm>
-#include <cmath>
-#include <nlohmann/json.hpp>
-#include <span>
-
-#include "src/job/job.h"
-#include "src/support/fail.h"
+#include "src/job/assumptions.h"
+#include "src/job/json.h"
 
 namespace felsen::job {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-/// JSON holds only Unicode, so text that is not UTF-8 is taken to be Latin-1, which keeps its
-/// bytes.
-Json text_json(const std::string& text) {
-  Json plain = text;
-  try {
-    if (std::ranges::any_of(text, [](unsigned char c) { return c >= 0x80; })) plain.dump();
-    return plain;
-  } catch (const Json::type_error&) {
-    std::string converted;
-    for (const unsigned char c : text) {
-      if (c >= 0x80) converted += static_cast<char>(0xC0U | c >> 6U);
-      converted += static_cast<char>(c >= 0x80 ? 0x80U | (c & 0x3FU) : c);
-    }
-    return converted;
-  }
-}
-
 Json texts_json(const std::vector<std::string>& texts) {
   Json list = Json::array();
-  for (const std::string& text : texts) list.push_back(text_json(text));
+  for (const std::string& text : texts) list.push_back(to_utf8(text));
   return list;
 }
 
-Json number_json(double x, std::string_view key) {
-  if (!std::isfinite(x)) fail("{} is beyond the range of numbers at these values", key);
-  return x + 0.0;  // Minus zero is zero.
-}
-
-Json numbers_json(std::span<const double> numbers, std::string_view key) {
-  Json list = Json::array();
-  for (const double x : numbers) list.push_back(number_json(x, key));
-  return list;
-}
-
-Json parameters_json(const Parameters& parameters, const std::string& key) {
-  Json object = Json::object();
-  for (const Parameter& parameter : parameters.list()) {
-    const Json values = numbers_json(parameter.values, key + "." + parameter.name);
-    object[text_json(parameter.name).get<std::string>()] = parameter.is_list ? values : values[0];
-  }
-  return object;
-}
+/// For a figure that need not exist.
+Json number_or_null(double x) { return std::isfinite(x) ? Json(x + 0.0) : Json(); }
 
 Json matrix_json(const LabelledMatrix& matrix, std::string_view key) {
   const std::size_t size = matrix.labels.size();
@@ -68,7 +27,7 @@ Json matrix_json(const LabelledMatrix& matrix, std::string_view key) {
 Json by_site_json(const TreeResult& result, std::vector<double> SiteResults::* member,
                   std::string_view key) {
   Json list = Json::array();
-  for (const SitePlace& place : result.sites) {
+  for (const Data::SitePlace& place : result.data.sites()) {
     list.push_back(
         number_json((result.evaluation.sites[place.partition].*member)[place.site], key));
   }
@@ -80,7 +39,7 @@ Json ancestral_states_json(const TreeResult& result) {
   Json all = Json::array();
   for (std::size_t node = 0; node < nodes; ++node) {
     Json& sites = all.emplace_back(Json::array());
-    for (const SitePlace& place : result.sites) {
+    for (const Data::SitePlace& place : result.data.sites()) {
       const std::span posteriors(result.evaluation.sites[place.partition].ancestral_states);
       const std::size_t start = node * (posteriors.size() / nodes) + place.site * place.states;
       sites.push_back(numbers_json(posteriors.subspan(start, place.states), "ancestral_states"));
@@ -89,36 +48,29 @@ Json ancestral_states_json(const TreeResult& result) {
   return all;
 }
 
-Json start_result(std::size_t index) { return {{"format", kFormat}, {"tree_index", index}}; }
-
-std::string line_of(const Json& object, bool is_indented) {
-  return object.dump(is_indented ? 2 : -1) + "\n";
+Json start_result(std::size_t index, const std::string& tree_name = {}) {
+  Json object = {{"format", kFormat}, {"tree_index", index}};
+  if (!tree_name.empty()) object["tree_name"] = to_utf8(tree_name);
+  return object;
 }
 
-}  // namespace
-
-std::vector<SitePlace> site_places(const std::vector<Partition>& partitions) {
-  std::vector<SitePlace> places;
-  for (std::size_t i = 0; i < partitions.size(); ++i) {
-    const SitePatterns& patterns = partitions[i].patterns;
-    for (std::size_t site = 0; site < patterns.pattern_of_site().size(); ++site) {
-      places.push_back(
-          {patterns.site_number(site), i, site, static_cast<std::size_t>(patterns.state_count())});
-    }
-  }
-  std::ranges::sort(places, {}, &SitePlace::number);
-  return places;
-}
-
-std::string to_json(const TreeResult& result, bool is_indented) {
-  const auto& [index, tree, parameters, request, evaluation, sites] = result;
-  Json object = start_result(index);
-  if (!tree.name().empty()) object["tree_name"] = text_json(tree.name());
-  object["log_likelihood"] = number_json(evaluation.log_likelihood, "log_likelihood");
+void add_tree(const Tree& tree, Json& object) {
   object["branches"] = texts_json(tree.branch_names());
   object["parents"] = tree.parents();
+}
+
+Json evaluation_json(const TreeResult& result) {
+  const auto& [index, tree, data, parameters, request, evaluation, root_date] = result;
+  Json object = start_result(index, tree.name());
+  object["log_likelihood"] = number_json(evaluation.log_likelihood, "log_likelihood");
+  if (evaluation.log_prior) object["log_prior"] = number_json(*evaluation.log_prior, "log_prior");
+  if (root_date) object["root_date"] = number_json(*root_date, "root_date");
+  add_tree(tree, object);
   object["parameters"] = parameters_json(parameters, "parameters");
   if (request.gradient) object["gradient"] = parameters_json(evaluation.gradient, "gradient");
+  if (evaluation.prior_gradient) {
+    object["prior_gradient"] = parameters_json(*evaluation.prior_gradient, "prior_gradient");
+  }
   if (request.direction) object["hvp"] = parameters_json(evaluation.hvp, "hvp");
   if (request.hessian) object["hessian"] = matrix_json(evaluation.hessian, "hessian");
   if (request.score_products) {
@@ -132,12 +84,111 @@ std::string to_json(const TreeResult& result, bool is_indented) {
     object["site_rates"] = by_site_json(result, &SiteResults::rates, "site_rates");
   }
   if (request.ancestral_states) object["ancestral_states"] = ancestral_states_json(result);
+  return object;
+}
+
+Json distribution_json(const Distribution& distribution) {
+  Json object = {{"distribution", Distribution::names()[distribution.kind]}};
+  const std::vector<std::string>& keys = Distribution::keys(distribution.kind);
+  const std::vector<double>& arguments = distribution.arguments;
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    object[keys[i]] = arguments.size() > keys.size() ? Json(arguments) : Json(arguments[i]);
+  }
+  return object;
+}
+
+/// `summaries` has one for each entry.
+Json summary_json(const Parameter& like, const std::vector<Summary>& summaries) {
+  Json object;
+  for (const auto& [key, figure] :
+       {std::pair("mean", &Summary::mean), std::pair("sd", &Summary::sd),
+        std::pair("q025", &Summary::q025), std::pair("q975", &Summary::q975),
+        std::pair("ess", &Summary::ess), std::pair("r_hat", &Summary::r_hat)}) {
+    Json list;
+    for (const Summary& summary : summaries) list.push_back(number_or_null(summary.*figure));
+    object[key] = shaped_like(like, std::move(list));
+  }
+  return object;
+}
+
+Json summaries_json(const Posterior& posterior, const Draws& draws, const Sampled& sampled) {
+  Json object = Json::object();
+  for (std::size_t position = 0; position < posterior.parameters.list().size(); ++position) {
+    const Parameter& parameter = posterior.parameters.list()[position];
+    if (!parameter.is_free()) continue;
+    std::vector<Summary> summaries;
+    for (std::size_t i = 0; i < parameter.values.size(); ++i) {
+      const std::optional<std::size_t> column = draws.column_of(position, i);
+      summaries.push_back(column ? sampled.summaries[*column] : summarize({{parameter.values[i]}}));
+    }
+    object[to_utf8(parameter.name)] = summary_json(parameter, summaries);
+  }
+  for (std::size_t i = 0; i < draws.first_entry_column(); ++i) {
+    const std::string& label = draws.labels()[i];
+    if (label == "root_date" || label == "tree_length") {
+      object[label] = summary_json({}, {sampled.summaries[i]});
+    }
+  }
+  return object;
+}
+
+std::string line_of(const Json& object, bool is_indented) {
+  return object.dump(is_indented ? 2 : -1) + "\n";
+}
+
+}  // namespace
+
+std::string to_json(const TreeResult& result, bool is_indented) {
+  return line_of(evaluation_json(result), is_indented);
+}
+
+std::string to_json(const TreeResult& result, const Fitted& fitted, bool is_indented) {
+  Json object = evaluation_json(result);
+  object["tree"] = to_utf8(fitted.tree);
+  object["converged"] = fitted.search.converged;
+  object["iterations"] = fitted.search.iterations;
+  Json errors = fitted.standard_errors ? Json::object() : Json();
+  const Parameters listed = fitted.standard_errors.value_or(Parameters());
+  for (const Parameter& parameter : listed.list()) {
+    Json list;
+    for (const double error : parameter.values) list.push_back(number_or_null(error));
+    errors[to_utf8(parameter.name)] = shaped_like(parameter, std::move(list));
+  }
+  object["standard_errors"] = std::move(errors);
+  object["notes"] = texts_json(fitted.notes);
+  return line_of(object, is_indented);
+}
+
+std::string to_json(std::size_t index, const Posterior& posterior, const Draws& draws,
+                    const Sampled& sampled, bool is_indented) {
+  Json object = start_result(index, posterior.tree.name());
+  object["seed"] = sampled.options.seed;
+  object["method"] = method_names()[static_cast<int>(sampled.options.method)];
+  for (std::size_t chain = 0; chain < draws.chain_count(); ++chain) {
+    object["draws"].push_back(draws.rows(chain).size());
+  }
+  if (sampled.divergences) object["divergences"] = *sampled.divergences;
+  if (sampled.elbo) object["elbo"] = number_or_null(*sampled.elbo);
+  add_tree(posterior.tree, object);
+  if (sampled.means) {
+    if (const auto date = posterior.root_date(*sampled.means)) object["root_date"] = *date;
+    object["parameters"] = parameters_json(*sampled.means, "parameters");
+  }
+  if (posterior.tree_prior) {
+    object["tree_prior"] = {{"model", TreePrior::names()[posterior.tree_prior->kind]}};
+  }
+  object["priors"] = Json::object();
+  for (const auto& [label, distribution] : sampled.priors) {
+    object["priors"][to_utf8(label)] = distribution_json(distribution);
+  }
+  object["summary"] = summaries_json(posterior, draws, sampled);
+  object["notes"] = texts_json(sampled.notes);
   return line_of(object, is_indented);
 }
 
 std::string error_json(std::size_t index, const std::string& message, bool is_indented) {
   Json object = start_result(index);
-  object["error"] = text_json(message);
+  object["error"] = to_utf8(message);
   return line_of(object, is_indented);
 }
 

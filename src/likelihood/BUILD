@@ -8,6 +8,7 @@ felsen_library(
     visibility = [
         "//:__pkg__",
         "//src/job:__pkg__",
+        "//src/posterior:__pkg__",
         "//test:__subpackages__",
         "//tools:__pkg__",
     ],

@@ -7,6 +7,7 @@
 
 #include "felsen/ad/ops.h"
 #include "src/likelihood/batch.h"
+#include "src/likelihood/blank_results.h"
 #include "src/support/fail.h"
 #include "src/support/limits.h"
 #include "src/support/strings.h"
@@ -17,52 +18,6 @@ namespace {
 
 /// In taxa times patterns: less is done sooner than another thread starts on it.
 constexpr std::size_t kSmallestSharedWork = 50'000;
-
-Parameters zeros_for_free(const Parameters& parameters) {
-  Parameters zeros;
-  for (const Parameter& parameter : parameters.list()) {
-    if (!parameter.is_free()) continue;
-    zeros.list().push_back(parameter);
-    std::ranges::fill(zeros.list().back().values, 0);
-  }
-  return zeros;
-}
-
-LabelledMatrix zero_matrix(const Parameters& parameters) {
-  LabelledMatrix matrix;
-  for (const Parameter& parameter : parameters.list()) {
-    for (std::size_t i = 0; i < parameter.values.size(); ++i) {
-      if (!parameter.is_fixed(i)) matrix.labels.push_back(parameter.label(i));
-    }
-  }
-  if (matrix.labels.size() > limits::kHessianRows) {
-    fail("a Hessian may have {} rows, and this one would have {}; fix some parameters, or use hvp",
-         limits::kHessianRows, matrix.labels.size());
-  }
-  matrix.entries.resize(matrix.labels.size() * matrix.labels.size());
-  return matrix;
-}
-
-void check_direction(const Parameters& direction, const Parameters& parameters) {
-  for (const Parameter& along : direction.list()) {
-    const std::size_t size = parameters[along.name].size();
-    if (along.values.size() != size) {
-      fail("{} has {} entries, and its direction {}", along.name, size, along.values.size());
-    }
-  }
-}
-
-Evaluation blank_result(const Parameters& parameters, const Request& request) {
-  Evaluation result;
-  if (request.gradient) result.gradient = zeros_for_free(parameters);
-  if (request.direction) {
-    at_place("direction", [&] { check_direction(*request.direction, parameters); });
-    result.hvp = zeros_for_free(parameters);
-  }
-  if (request.hessian) result.hessian = zero_matrix(parameters);
-  if (request.score_products) result.score_products = zero_matrix(parameters);
-  return result;
-}
 
 }  // namespace
 

@@ -59,22 +59,25 @@ const std::vector<double>& Parameters::operator[](std::string_view name) const {
   return list_[position_of(name)].values;
 }
 
-void Parameters::fix(std::string_view label) {
+Parameters::Selection Parameters::select(std::string_view label) const {
   const std::size_t bracket = label.rfind('[');
   const bool is_entry = label.ends_with(']') && bracket != std::string_view::npos;
-  Parameter& parameter = list_[position_of(is_entry ? label.substr(0, bracket) : label)];
-  const std::size_t size = parameter.values.size();
-  if (!is_entry) {
-    parameter.fixed.assign(size, true);
-    return;
-  }
+  const std::size_t position = position_of(is_entry ? label.substr(0, bracket) : label);
+  const std::size_t size = list_[position].values.size();
+  if (!is_entry) return {position, 0, size};
   const auto entry = parse_count(label.substr(bracket + 1, label.size() - bracket - 2));
   if (!entry || *entry >= size) {
     fail("there is no {}: the entries of {} are numbered from 0 to {}", shown(label),
-         parameter.name, size - 1);
+         list_[position].name, size - 1);
   }
-  parameter.fixed.resize(size);
-  parameter.fixed[*entry] = true;
+  return {position, *entry, 1};
+}
+
+void Parameters::fix(std::string_view label) {
+  const auto [position, first, count] = select(label);
+  Parameter& parameter = list_[position];
+  parameter.fixed.resize(parameter.values.size());
+  for (std::size_t i = first; i < first + count; ++i) parameter.fixed[i] = true;
 }
 
 }  // namespace felsen

@@ -8,6 +8,7 @@ felsen_library(
         "//src/io:__pkg__",
         "//src/job:__pkg__",
         "//src/models:__pkg__",
+        "//src/report:__pkg__",
         "//test:__subpackages__",
         "//tools:__pkg__",
     ],

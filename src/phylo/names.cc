@@ -1,6 +1,5 @@
 #include "src/phylo/names.h"
 
-#include <algorithm>
 #include <set>
 #include <string_view>
 #include <unordered_map>
@@ -10,11 +9,6 @@
 
 namespace felsen {
 namespace {
-
-std::string with_underscores(std::string name) {
-  std::ranges::replace(name, ' ', '_');
-  return name;
-}
 
 std::string without_quotes(const std::string& name) {
   const bool is_quoted =

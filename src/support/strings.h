@@ -17,6 +17,11 @@ inline bool is_letter(char c) { return to_upper(c) >= 'A' && to_upper(c) <= 'Z';
 std::string to_upper(std::string_view text);
 bool equal_ignoring_case(std::string_view a, std::string_view b);
 std::string_view trimmed(std::string_view text);
+/// In place of its spaces, as Newick writes names.
+std::string with_underscores(std::string_view name);
+
+/// `text` if it is UTF-8. Otherwise it is taken to be Latin-1, which keeps its bytes.
+std::string to_utf8(std::string_view text);
 
 /// The pieces between any of the separators, without empty ones.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators = " \t\n");

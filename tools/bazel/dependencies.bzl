@@ -64,6 +64,7 @@ _LIBRARIES = {
     "gtest": dict(package = "libgmock-dev", header = "gmock/gmock.h", linkopts = ["-lgmock", "-lgtest_main", "-lgtest", "-pthread"]),
     "highway": dict(package = "libhwy-dev", header = "hwy/highway.h", linkopts = ["-lhwy"]),
     "json": dict(package = "nlohmann-json3-dev", header = "nlohmann/json.hpp"),
+    "lbfgspp": dict(package = "liblbfgspp-dev", header = "LBFGSB.h"),
     "libpll": dict(package = "libpll-dev", header = "libpll/pll.h", linkopts = ["-lpll"]),
     "tbb": dict(package = "libtbb-dev", header = "oneapi/tbb.h", linkopts = ["-ltbb"]),
     "valijson": dict(package = "libvalijson-dev", header = "valijson/validator.hpp"),

@@ -102,6 +102,8 @@ Value sum_to(Value x, const Extents& extents);
 /// Tied entries share the derivative equally.
 Value max(Value x, int axis);
 Value logsumexp(const Value& x, int axis);
+/// For each entry of a real vector, how many come before it in a stable sort. NaN comes last.
+Value ranks(Value x);
 
 // Linear algebra on the last two axes.
 

@@ -1,0 +1,235 @@
+#include "src/io/dates.h"
+
+#include <algorithm>
+#include <optional>
+#include <regex>
+#include <unordered_map>
+
+#include "src/io/table.h"
+#include "src/support/limits.h"
+#include "src/support/strings.h"
+
+namespace felsen {
+namespace {
+
+/// Finds the tip that a cell names: exactly, or but for quotes and underscores for spaces.
+class TipIndex {
+ public:
+  explicit TipIndex(const std::vector<std::string>& tips) {
+    for (std::size_t i = 0; i < tips.size(); ++i) {
+      exact_.emplace(tips[i], i);
+      const auto [entry, is_new] = loose_.emplace(loosened(tips[i]), i);
+      if (!is_new) entry->second.reset();
+    }
+  }
+
+  std::optional<std::size_t> find(const std::string& cell) const {
+    if (const auto same = exact_.find(cell); same != exact_.end()) return same->second;
+    const auto similar = loose_.find(loosened(cell));
+    return similar == loose_.end() ? std::nullopt : similar->second;
+  }
+
+ private:
+  static std::string loosened(std::string_view name) {
+    const bool is_quoted = name.size() > 2 && name.front() == '\'' && name.back() == '\'';
+    return with_underscores(is_quoted ? name.substr(1, name.size() - 2) : name);
+  }
+
+  std::unordered_map<std::string_view, std::size_t> exact_;
+  std::unordered_map<std::string, std::optional<std::size_t>> loose_;
+};
+
+bool is_date(const std::string& cell) {
+  try {
+    parse_date(cell);
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+const std::string& cell_at(const TableRow& row, std::size_t column) {
+  static const std::string kEmpty;
+  return column < row.cells.size() ? row.cells[column] : kEmpty;
+}
+
+struct Table {
+  std::vector<TableRow> rows;
+  char separator = ',';
+  std::size_t name_column = 0;
+  /// The rows that name a tip there, and have another cell.
+  std::size_t matches = 0;
+};
+
+/// The separator and the column under which most tips are found.
+Table find_names(std::string_view content, const TipIndex& index) {
+  Table best;
+  for (const char separator : {'\t', ';', ',', ' '}) {
+    std::vector<TableRow> rows = split_table(content, separator);
+    std::vector<std::size_t> counts(1);
+    for (const TableRow& row : rows) {
+      counts.resize(std::max(counts.size(), row.cells.size()));
+      for (std::size_t i = 0; row.cells.size() > 1 && i < row.cells.size(); ++i) {
+        if (index.find(row.cells[i])) ++counts[i];
+      }
+    }
+    const auto most = std::ranges::max_element(counts);
+    if (*most <= best.matches) continue;
+    best = {std::move(rows), separator, static_cast<std::size_t>(most - counts.begin()), *most};
+  }
+  return best;
+}
+
+/// The places of the cells of `row` for which `is_wanted` holds, in capitals.
+template <class Test>
+std::vector<std::size_t> columns_where(const TableRow& row, const Test& is_wanted) {
+  std::vector<std::size_t> columns;
+  for (std::size_t i = 0; i < row.cells.size(); ++i) {
+    if (is_wanted(to_upper(trimmed(row.cells[i].substr(row.cells[i].starts_with('#')))))) {
+      columns.push_back(i);
+    }
+  }
+  return columns;
+}
+
+/// Columns that a header gives to dates: exactly, or else in words such as "collection date".
+std::vector<std::size_t> date_columns_in(const TableRow& header) {
+  const auto has = [](const std::string& cell, const char* word) {
+    return cell.find(word) != std::string::npos;
+  };
+  for (const auto& test : std::vector<std::function<bool(const std::string&)>>{
+           [](const std::string& cell) { return cell == "DATE" || cell == "DATES"; },
+           [&](const std::string& cell) {
+             return has(cell, "DATE") && (has(cell, "COLLECT") || has(cell, "SAMPL"));
+           },
+           [&](const std::string& cell) { return has(cell, "DATE") || has(cell, "YEAR"); }}) {
+    if (auto columns = columns_where(header, test); !columns.empty()) return columns;
+  }
+  return {};
+}
+
+/// Without a header: the columns in which most tips have a date, calendar dates before numbers.
+std::vector<std::size_t> date_columns_by_content(const Table& table, const TipIndex& index) {
+  std::vector<std::size_t> scores(2);
+  for (const TableRow& row : table.rows) {
+    if (!index.find(cell_at(row, table.name_column))) continue;
+    scores.resize(std::max(scores.size(), row.cells.size()));
+    for (std::size_t i = 0; i < row.cells.size(); ++i) {
+      if (i == table.name_column) continue;
+      const std::string& cell = row.cells[i];
+      const bool has_year = cell.size() >= 4 && parse_count(cell.substr(0, 4));
+      scores[i] += !is_date(cell) ? 1 : !has_year ? 4 : parse_number(cell) ? 8 : 16;
+    }
+  }
+  std::vector<std::size_t> columns;
+  for (std::size_t i = 0; i < scores.size(); ++i) {
+    if (scores[i] == std::ranges::max(scores)) columns.push_back(i);
+  }
+  return columns;
+}
+
+class Collector {
+ public:
+  explicit Collector(const std::vector<std::string>& tips) : tips_(tips), years_(tips.size()) {}
+
+  void add(std::size_t tip, std::string_view text) {
+    const Date date =
+        at_place("the date of " + shown(tips_[tip]), [&] { return parse_date(text); });
+    if (years_[tip] && *years_[tip] != date.year) {
+      fail("the tip {} has two different dates", shown(tips_[tip]));
+    }
+    if (date.is_span && !years_[tip]) spans_.push_back(tips_[tip]);
+    years_[tip] = date.year;
+  }
+
+  std::vector<double> finish(const std::string& source, const Warn& warn) const {
+    std::vector<double> years;
+    std::vector<std::string> missing;
+    for (std::size_t i = 0; i < tips_.size(); ++i) {
+      years_[i] ? years.push_back(*years_[i]) : missing.push_back(tips_[i]);
+    }
+    if (!missing.empty()) fail("{}: there is no date for {}", source, shown_list(missing));
+    if (!spans_.empty()) {
+      tell(warn, "{}: the middle of the month or year is taken for {}", source, shown_list(spans_));
+    }
+    if (std::ranges::max(years) > 9999) {
+      tell(warn,
+           "{}: {} is taken as a year; if it is a spreadsheet's day number, save dates as text",
+           source, std::ranges::max(years));
+    }
+    return years;
+  }
+
+ private:
+  const std::vector<std::string>& tips_;
+  std::vector<std::optional<double>> years_;
+  std::vector<std::string> spans_;
+};
+
+}  // namespace
+
+std::vector<double> dates_from_table(Text text, const std::vector<std::string>& tips,
+                                     const Warn& warn) {
+  const TipIndex index(tips);
+  Table table = find_names(text.read_all(), index);
+  Collector dates(tips);
+  if (table.matches == 0) return dates.finish(text.name(), warn);
+
+  // The header is the last row above the tips that has a word for dates beside the names.
+  const TableRow* header = nullptr;
+  std::vector<std::size_t> columns;
+  for (const TableRow& row : table.rows) {
+    if (index.find(cell_at(row, table.name_column))) break;
+    std::vector<std::size_t> found = date_columns_in(row);
+    std::erase(found, table.name_column);
+    if (found.empty() || row.cells.size() < 2) continue;
+    header = &row;
+    columns = std::move(found);
+  }
+  if (!header) columns = date_columns_by_content(table, index);
+  if (columns.size() > 1) {
+    text.fail_at(header ? header->line : 0,
+                 "columns {} and {} may both hold the dates; give one the header 'date'",
+                 columns[0] + 1, columns[1] + 1);
+  }
+  for (const TableRow& row : table.rows) {
+    const std::optional<std::size_t> tip = index.find(cell_at(row, table.name_column));
+    const std::string& cell = cell_at(row, columns[0]);
+    if (!tip || cell.empty()) continue;
+    const bool has_unnamed_next = !header || columns[0] + 1 == header->cells.size();
+    if (table.separator == ',' && has_unnamed_next && parse_count(cell) &&
+        parse_count(cell_at(row, columns[0] + 1))) {
+      text.fail_at(row.line, "the date of {} seems to have a decimal comma; it needs a point",
+                   shown(tips[*tip]));
+    }
+    at_place(place_in(text.name(), row.line), [&] { dates.add(*tip, cell); });
+  }
+  return dates.finish(text.name(), warn);
+}
+
+std::vector<double> dates_from_names(const std::string& pattern,
+                                     const std::vector<std::string>& tips, const Warn& warn) {
+  const std::string source = "the pattern " + shown(pattern);
+  if (pattern.size() > limits::kMatchedNameBytes) fail("{} is too long", source);
+  Collector dates(tips);
+  try {
+    const std::regex expression(pattern);
+    if (expression.mark_count() != 1) {
+      fail("{} must have one group in parentheses, and has {}", source, expression.mark_count());
+    }
+    for (std::size_t i = 0; i < tips.size(); ++i) {
+      if (tips[i].size() > limits::kMatchedNameBytes) {
+        fail("{} is for names of up to {} bytes, and {} is longer", source,
+             limits::kMatchedNameBytes, shown(tips[i]));
+      }
+      std::smatch match;
+      if (!std::regex_search(tips[i], match, expression) || match.length(1) == 0) continue;
+      at_place(source, [&] { dates.add(i, match.str(1)); });
+    }
+  } catch (const std::regex_error& error) {
+    fail("{} is not a regular expression: {}", source, error.what());
+  }
+  return dates.finish(source, warn);
+}
+
+}  // namespace felsen

@@ -1,0 +1,68 @@
+#include "src/job/files.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <system_error>
+
+namespace felsen::job {
+
+namespace fs = std::filesystem;
+
+Files::Files(const Job& job, const Task& task) : prefix_(job.files.prefix) {
+  if (task.is_one_of_many && !prefix_.empty()) prefix_ += fmt::format(".tree{}", task.index);
+}
+
+void Files::claim(const std::vector<std::string>& suffixes, bool may_replace) const {
+  if (fs::path(prefix_).filename().empty()) {
+    fail("--prefix {} is a folder; add the start of the files' names", prefix_);
+  }
+  const fs::path folder = fs::absolute(prefix_).parent_path();
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error || access(folder.c_str(), W_OK) != 0) {
+    fail("--prefix: cannot write in {}: {}", folder.string(),
+         error ? error.message() : std::strerror(errno));
+  }
+  for (const std::string& suffix : suffixes) {
+    const fs::file_status status = fs::symlink_status(path(suffix), error);
+    if (fs::is_directory(status)) fail("{} is a folder", path(suffix).string());
+    if (may_replace || !fs::exists(status)) continue;
+    fail("{} exists; choose another --prefix, or give --overwrite{}", path(suffix).string(),
+         fs::exists(path(".state"), error) ? " or --resume" : "");
+  }
+}
+
+void Files::write(std::string_view suffix, std::string_view content) const {
+  const GrowingFile file(path(suffix), content);
+}
+
+GrowingFile::GrowingFile(fs::path path, std::string_view start, std::string_view end)
+    : path_(std::move(path)), end_(end), file_(nullptr, std::fclose) {
+  const std::string draft = fmt::format("{}.{}.part", path_.string(), getpid());
+  file_.reset(std::fopen(draft.c_str(), "wb"));
+  require(file_ != nullptr);
+  try {
+    append(start);
+    require(std::rename(draft.c_str(), path_.c_str()) == 0);
+  } catch (const std::system_error&) {
+    std::remove(draft.c_str());
+    throw;
+  }
+}
+
+void GrowingFile::append(std::string_view text) {
+  const std::string whole = std::string(text) + end_;
+  require(std::fwrite(whole.data(), 1, whole.size(), file_.get()) == whole.size() &&
+          std::fflush(file_.get()) == 0 &&
+          std::fseek(file_.get(), -std::ssize(end_), SEEK_CUR) == 0);
+}
+
+void GrowingFile::require(bool has_worked) const {
+  if (!has_worked) {
+    throw std::system_error(errno, std::generic_category(), "cannot write " + path_.string());
+  }
+}
+
+}  // namespace felsen::job

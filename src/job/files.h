@@ -1,0 +1,51 @@
+// The files that --prefix asks for. One that cannot be written throws `std::system_error`.
+#pragma once
+
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "src/job/tree_walk.h"
+
+namespace felsen::job {
+
+class Files {
+ public:
+  /// Each of many trees adds its index to the prefix.
+  Files(const Job& job, const Task& task);
+
+  /// Whether there is a prefix.
+  explicit operator bool() const { return !prefix_.empty(); }
+  std::filesystem::path path(std::string_view suffix) const {
+    return prefix_ + std::string(suffix);
+  }
+
+  /// For before the work: makes the folder, and throws `InputError` if that cannot be written in,
+  /// or if one of these files exists and may not be replaced.
+  void claim(const std::vector<std::string>& suffixes, bool may_replace) const;
+  void write(std::string_view suffix, std::string_view content) const;
+
+ private:
+  std::string prefix_;
+};
+
+/// A file that is whole after every step. It replaces an older one only once its start is written.
+class GrowingFile {
+ public:
+  /// `end` stays at the end of the file.
+  GrowingFile(std::filesystem::path path, std::string_view start, std::string_view end = {});
+
+  void append(std::string_view text);
+
+ private:
+  void require(bool has_worked) const;
+
+  std::filesystem::path path_;
+  std::string end_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+};
+
+}  // namespace felsen::job

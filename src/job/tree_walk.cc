@@ -1,0 +1,110 @@
+#include "src/job/tree_walk.h"
+
+#include "src/io/dates.h"
+#include "src/job/results.h"
+#include "src/phylo/names.h"
+
+namespace felsen::job {
+
+TreeWalk::TreeWalk(const Job& job, const Console& console, Warn of_defaults)
+    : job_(job),
+      console_(console),
+      of_defaults_(std::move(of_defaults)),
+      trees_(open_trees(job, console.warn)),
+      alignment_(load_alignment(job, console.warn)),
+      parts_(parts_of(job, alignment_, alignment_.length(), console.warn)) {}
+
+bool TreeWalk::run(const std::function<void(Task)>& visit, std::function<void()> catch_up) {
+  catch_up_ = std::move(catch_up);
+  for (std::optional<Entry> entry = read(); entry;) {
+    std::optional<Entry> following = read();
+    has_many_ = has_many_ || following;
+    if (std::optional<Task> task = task_for(*std::move(entry))) visit(*std::move(task));
+    if (console_.is_interrupted()) break;
+    entry = std::move(following);
+  }
+  catch_up_();
+  return is_clean_;
+}
+
+bool TreeWalk::attempt_each(const std::function<void(const Task&)>& action) {
+  return run([&](const Task& task) { attempt(task, [&] { action(task); }); });
+}
+
+bool TreeWalk::attempt(const Task& task, const std::function<void()>& action) {
+  try {
+    action();
+    return true;
+  } catch (const InputError& error) {
+    report(task.index, task.place + ": " + error.what());
+    return false;
+  }
+}
+
+std::optional<TreeWalk::Entry> TreeWalk::read() {
+  try {
+    std::optional<Tree> tree = trees_.next();
+    if (!tree) return std::nullopt;
+    return Entry{count_++, trees_.place(), std::move(tree), {}};
+  } catch (const InputError& error) {
+    return Entry{count_++, {}, std::nullopt, error.what()};
+  }
+}
+
+std::optional<Topology> TreeWalk::topology_if_same_taxa(const Tree& tree) const {
+  try {
+    if (data_) return data_->topology(tree);
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+  return std::nullopt;
+}
+
+std::optional<Task> TreeWalk::task_for(Entry entry) {
+  if (!entry.tree) {
+    report(entry.index, entry.error);
+    return std::nullopt;
+  }
+  const Tree& tree = *entry.tree;
+  std::optional<Topology> topology = topology_if_same_taxa(tree);
+  if (!topology) {
+    try {
+      match_names(tree.tip_names(), alignment_, console_.warn);
+    } catch (const InputError& error) {
+      report(entry.index, entry.place + ": " + error.what());
+      return std::nullopt;
+    }
+    // A fault in the data or the model is the whole job's.
+    catch_up_();
+    std::vector<Partition> partitions;
+    for (const Part& part : parts_) {
+      partitions.push_back({part.name,
+                            SitePatterns(alignment_, part.alphabet, tree.tip_names(), part.columns),
+                            part.model, part.relative_rate});
+    }
+    if (!has_many_) alignment_ = {};
+    at_place(job_.name, [&] { data_.emplace(std::move(partitions), job_.options, of_defaults_); });
+    topology = data_.value().topology(tree);
+  }
+  return Task{entry.index,   has_many_,           std::move(entry.place), *std::move(entry.tree),
+              data_.value(), *std::move(topology)};
+}
+
+void TreeWalk::report(std::size_t index, const std::string& message) {
+  catch_up_();
+  if (!has_many_) throw InputError(message);
+  is_clean_ = false;
+  console_.report_error(message);
+  write_result(error_json(index, message, console_.is_terminal));
+}
+
+Posterior posterior_of(const Task& task, const Job& job, const Assumptions& assumptions,
+                       const Warn& warn) {
+  std::vector<double> dates;
+  if (job.date_table)
+    dates = dates_from_table(Text::open(*job.date_table), task.tree.tip_names(), warn);
+  if (job.date_pattern) dates = dates_from_names(*job.date_pattern, task.tree.tip_names(), warn);
+  return {task.data, task.tree, assumptions, dates};
+}
+
+}  // namespace felsen::job

@@ -1,0 +1,71 @@
+// Going through a job's trees, of which any may fail without stopping the others.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "src/job/commands.h"
+#include "src/job/inputs.h"
+
+namespace felsen::job {
+
+struct Task {
+  std::size_t index;
+  bool is_one_of_many;
+  /// The tree's file and line.
+  std::string place;
+  Tree tree;
+  /// Compressed for its taxa. Successive trees of the same taxa share it.
+  Data data;
+  Topology topology;
+};
+
+class TreeWalk {
+ public:
+  /// `of_defaults` hears of the values that the models leave out.
+  TreeWalk(const Job& job, const Console& console, Warn of_defaults = {});
+
+  /// Calls `visit` for each tree that matches the alignment, and returns whether none has failed.
+  /// `visit` may put work off until `catch_up` is called.
+  bool run(const std::function<void(Task)>& visit, std::function<void()> catch_up = [] {});
+  /// The same for work that is not put off, all of whose faults are its tree's.
+  bool attempt_each(const std::function<void(const Task&)>& action);
+
+  /// Runs `action`, and reports an `InputError` from it as that of the task's tree.
+  bool attempt(const Task& task, const std::function<void()>& action);
+  void write_result(std::string_view line) const { console_.write(line); }
+
+ private:
+  /// A tree, or why there is none.
+  struct Entry {
+    std::size_t index;
+    std::string place;
+    std::optional<Tree> tree;
+    std::string error;
+  };
+
+  std::optional<Entry> read();
+  std::optional<Topology> topology_if_same_taxa(const Tree& tree) const;
+  std::optional<Task> task_for(Entry entry);
+  void report(std::size_t index, const std::string& message);
+
+  const Job& job_;
+  const Console& console_;
+  const Warn of_defaults_;
+  std::function<void()> catch_up_;
+  TreeReader trees_;
+  Alignment alignment_;
+  const std::vector<Part> parts_;
+  std::optional<Data> data_;
+  std::size_t count_ = 0;
+  bool has_many_ = false;
+  bool is_clean_ = true;
+};
+
+/// With the job's dates, and `assumptions` in place of its own.
+Posterior posterior_of(const Task& task, const Job& job, const Assumptions& assumptions,
+                       const Warn& warn);
+
+}  // namespace felsen::job

@@ -1,0 +1,20 @@
+load("//tools/bazel:rules.bzl", "felsen_library")
+
+felsen_library(
+    name = "posterior",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    visibility = [
+        "//src/job:__pkg__",
+        "//test:__subpackages__",
+        "//tools:__pkg__",
+    ],
+    deps = [
+        "//src/ad",
+        "//src/inference",
+        "//src/likelihood",
+        "//src/support",
+        "@system_boost",
+        "@system_eigen",
+    ],
+)

@@ -1,0 +1,101 @@
+// The numbers in which a posterior is searched or sampled.
+//
+// Each coordinate is linked to one *plain* number that lies between bounds. Most plain numbers are
+// entries of parameters. The others are ratios that make the heights, weights that are scaled to a
+// fixed sum, and the standard scores of a relaxed clock's rates.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "src/posterior/chain_rule.h"
+#include "src/posterior/link.h"
+#include "src/posterior/posterior.h"
+#include "src/posterior/ratio_transform.h"
+
+namespace felsen {
+
+enum class Purpose : std::uint8_t {
+  /// Coordinates have bounds that can be reached, and an even curvature.
+  kSearch,
+  /// They are the plain numbers, in which a sum that the data cannot split has no curvature.
+  kCurvature,
+  /// They have no bounds, and the density includes the Jacobian.
+  kSampling,
+};
+
+class Coordinates {
+ public:
+  /// `posterior` must be valid, and outlive this. Its values are the start.
+  Coordinates(const Posterior& posterior, Purpose purpose);
+  Coordinates(const Coordinates&) = delete;
+  Coordinates& operator=(const Coordinates&) = delete;
+
+  struct Axis {
+    std::size_t position;
+    std::size_t entry;
+    Link link;
+  };
+  const std::vector<Axis>& axes() const { return axes_; }
+  const std::vector<double>& start() const { return start_; }
+
+  /// All entries of all parameters in turn.
+  ad::Value entries(const ad::Value& x) const { return entries_({x})[0]; }
+  Parameters parameters(std::span<const double> x) const;
+
+  struct Description {
+    Parameters parameters;
+    double log_prior;
+    double log_jacobian;
+    /// In substitutions.
+    double tree_length;
+  };
+  Description describe(std::span<const double> x) const;
+
+  /// The log-likelihood plus the log prior and, for sampling, the log Jacobian.
+  const ChainRule& density() const { return density_; }
+  double log_density(std::span<const double> x, std::span<double> gradient) const;
+
+  /// For a search: see `RatioTransform::choose_idle_ratios`.
+  void choose_idle_ratios(std::span<double> x) const;
+
+ private:
+  /// Plain numbers that are scaled until their weighted sum is `total`. The largest is held at one.
+  struct Shares {
+    std::vector<std::int64_t> places;
+    std::vector<double> weights;
+    double total = 0;
+  };
+  struct Point {
+    ad::Values values;
+    ad::Value log_jacobian;
+  };
+
+  void add_shares(Shares shares, std::vector<bool>& is_held);
+  void add_all_shares(std::vector<bool>& is_held);
+  Link link_for(std::size_t position, std::size_t entry) const;
+  ad::Value plain_at(const ad::Value& x, ad::Value& log_jacobian) const;
+  Point point_at(const ad::Value& x) const;
+
+  const Posterior& posterior_;
+  Purpose purpose_;
+  std::optional<RatioTransform> ratios_;
+  bool has_standard_scores_ = false;
+  /// Where each parameter starts among all entries.
+  std::vector<std::int64_t> offsets_;
+  /// At the start, one for each entry.
+  std::vector<double> plain_;
+  std::vector<Shares> shares_;
+  std::vector<Axis> axes_;
+  std::vector<double> start_;
+  ad::Function entries_;
+  ad::Function figures_;
+  ChainRule density_;
+};
+
+/// What the priors, and being fixed, allow the heights.
+RatioTransform ratio_transform_of(const Posterior& posterior);
+
+}  // namespace felsen

@@ -1,0 +1,16 @@
+// Starting values for a search or a sampler.
+#pragma once
+
+#include <optional>
+
+#include "src/posterior/posterior.h"
+#include "src/posterior/root_to_tip.h"
+
+namespace felsen {
+
+/// Gives the free parameters valid values that suit the data, whatever the tree's lengths are.
+/// Returns the regression that served, if the tips differ in age. Throws `InputError` if what is
+/// fixed rules the data or the priors out.
+std::optional<RootToTip> choose_start(Posterior& posterior, const Warn& warn);
+
+}  // namespace felsen

@@ -1,0 +1,15 @@
+load("//tools/bazel:rules.bzl", "felsen_library")
+
+felsen_library(
+    name = "report",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    visibility = [
+        "//src/job:__pkg__",
+        "//test:__subpackages__",
+    ],
+    deps = [
+        "//src/phylo",
+        "//src/support",
+    ],
+)

@@ -1,0 +1,33 @@
+// Figures as SVG, for a `Page`, whose style they use.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "felsen/tree.h"
+
+namespace felsen::report {
+
+/// `places` has each node's place on the axis. `intervals` is empty, or has a range for each node.
+std::string tree_figure(const Tree& tree, std::span<const double> places,
+                        std::span<const std::pair<double, double>> intervals,
+                        std::string_view axis_title);
+
+/// A line for each chain.
+std::string trace_figure(std::string_view title, const std::vector<std::vector<double>>& chains);
+
+struct Regression {
+  std::span<const double> x;
+  std::span<const double> y;
+  /// Shown over a point when the pointer is on it.
+  std::span<const std::string> names;
+  double slope;
+  double intercept;
+};
+std::string regression_figure(const Regression& regression, std::string_view x_title,
+                              std::string_view y_title);
+
+}  // namespace felsen::report

@@ -1,0 +1,161 @@
+// The felsen command.
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <iostream>
+
+#include "tools/command/terminal.h"
+
+namespace felsen::command {
+namespace {
+
+constexpr int kFailure = 1;
+constexpr int kBadInput = 2;
+constexpr int kInterrupted = 130;
+
+/// The subcommands and their flags.
+class CommandLine {
+ public:
+  CommandLine() {
+    describe_evaluate();
+    describe_fit();
+    describe_sample();
+    describe_simulate();
+    app.footer("Example:\n  felsen evaluate data/dna.json");
+    app.require_subcommand(0, 1);
+  }
+
+  CLI::App app{"The likelihood of phylogenetic trees, and its exact derivatives.", "felsen"};
+  std::string path;
+  job::Overrides flags;
+  job::FileOptions files;
+
+ private:
+  CLI::App* add_command(const std::string& name, const std::string& summary) {
+    CLI::App* command = app.add_subcommand(name, summary);
+    command->add_option("JOB", path,
+                        "A JSON file, or - for standard input. Flags override its keys.");
+    if (name != "simulate") {
+      command->add_option("--alignment", flags.alignment, "A FASTA, PHYLIP, NEXUS or Clustal file");
+      command->add_option("--engine", flags.engine, "native, the default, or graph or eager");
+    }
+    command->add_option("--tree", flags.tree, "A Newick or NEXUS file, or Newick text");
+    command->add_option("--model", flags.model, "A model string, such as GTR+F+I+G4");
+    command->add_option("--threads", flags.threads, "0, the default, is one per core")
+        ->type_name("N");
+    command->add_option("--seed", flags.seed, "The seed of random numbers")->type_name("N");
+    return command;
+  }
+
+  void add_outputs(CLI::App* command, const std::string& more) {
+    command
+        ->add_option("--compute", flags.outputs,
+                     more +
+                         "gradient, prior_gradient, hvp, hessian, score_products, "
+                         "site_log_likelihoods, site_rates or ancestral_states; repeat it, or use "
+                         "commas")
+        ->type_name("NAME")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+  }
+
+  CLI::Option* add_prefix(CLI::App* command, const std::string& what) {
+    CLI::Option* prefix =
+        command->add_option("--prefix", files.prefix, "Also write " + what + " to PATH.*")
+            ->type_name("PATH")
+            ->check([](const std::string& text) { return text.empty() ? "it is empty" : ""; });
+    command->add_flag("--overwrite", files.may_overwrite, "Replace such files if they exist")
+        ->needs(prefix);
+    return prefix;
+  }
+
+  void describe_evaluate() {
+    CLI::App* command =
+        add_command("evaluate", "Print each tree's log-likelihood and derivatives as JSON");
+    add_outputs(command, "");
+    command->footer(
+        "Examples:\n  felsen evaluate data/dna.json\n"
+        "  felsen evaluate --alignment data/dna.fasta --tree data/tree.nwk --model "
+        "'HKY{4}+G4{0.5}' "
+        "--compute gradient");
+  }
+
+  void describe_fit() {
+    CLI::App* command = add_command("fit", "Estimate lengths, dates and models by their maximum");
+    add_outputs(command, "standard_errors, ");
+    CLI::Option* prefix = add_prefix(command, "the tree, a job at the optimum and an HTML page");
+    command->add_flag("--mcmctree", files.wants_mcmctree, "Also write in.BV and its rooted tree")
+        ->needs(prefix);
+    command->footer(
+        "Examples:\n  felsen fit --alignment data/dna.fasta --tree data/tree.nwk --model "
+        "GTR+FO+G4\n"
+        "  felsen fit data/dated.json");
+  }
+
+  void describe_sample() {
+    CLI::App* command = add_command("sample", "Draw from the posterior, and summarise it");
+    command->add_option("--method", flags.method, "nuts, the default, or hmc or advi");
+    command->add_option("--chains", flags.chains, "By default 4, or 1 for advi")->type_name("N");
+    command->add_option("--warmup", flags.warmup, "By default 1000")->type_name("N");
+    command->add_option("--draws", flags.draws, "Per chain, by default 1000")->type_name("N");
+    CLI::Option* prefix = add_prefix(command, "logs, trees, a summary tree and an HTML page");
+    command->add_flag("--resume", files.resumes, "Go on from such files")
+        ->needs(prefix)
+        ->excludes("--overwrite");
+    command->footer("Example:\n  felsen sample data/dna.json --chains 2 --draws 300");
+  }
+
+  void describe_simulate() {
+    CLI::App* command =
+        add_command("simulate", "Print an alignment drawn from the tree and the model, as FASTA");
+    command->add_option("--sites", flags.sites, "The number of sites, or of codons")
+        ->type_name("N");
+    command->footer(
+        "Example:\n  felsen simulate --tree data/tree.nwk --model 'K80{4}' --sites 500 --seed 1");
+  }
+};
+
+int run(int argc, char** argv) {
+  CommandLine line;
+  try {
+    line.app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return line.app.exit(error) == 0 ? 0 : kBadInput;
+  }
+  if (line.app.get_subcommands().empty()) {
+    std::cerr << line.app.help();
+    return kBadInput;
+  }
+  const std::string name = line.app.get_subcommands()[0]->get_name();
+  job::Job work = job::read_job(line.path, line.flags);
+  work.files = line.files;
+  const job::Console console = standard_console();
+  if (name == "simulate") {
+    job::simulate(work, console);
+    return 0;
+  }
+  if (name != "evaluate") catch_interrupts();
+  const auto command = name == "fit" ? job::fit : name == "sample" ? job::sample : job::evaluate;
+  const bool is_clean = command(work, console);
+  return is_interrupted() ? kInterrupted : is_clean ? 0 : kBadInput;
+}
+
+}  // namespace
+}  // namespace felsen::command
+
+int main(int argc, char** argv) {
+  using namespace felsen::command;
+  std::signal(SIGPIPE, SIG_IGN);  // A closed pipe is then a failed write.
+  try {
+    const int status = run(argc, argv);
+    finish_output();
+    return status;
+  } catch (const felsen::InputError& error) {
+    say("error", error.what());
+    return kBadInput;
+  } catch (const std::bad_alloc&) {
+    say("error", "there is not enough memory");
+  } catch (const std::exception& error) {
+    say("error", error.what());
+  }
+  return kFailure;
+}

@@ -1,0 +1,106 @@
+#include "tools/command/terminal.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <chrono>
+#include <csignal>
+#include <cstdio>
+#include <set>
+#include <system_error>
+
+namespace felsen::command {
+namespace {
+
+using std::chrono::steady_clock;
+
+std::atomic<bool> has_signal = false;
+
+/// One line of standard error, which is drawn over and is erased before anything else is written.
+class ProgressLine {
+ public:
+  void show(const std::string& activity, double share) {
+    constexpr std::size_t kWidth = 30;
+    const bool is_new = share < 0 ? !is_shown_ : activity != activity_;
+    if (!is_new && steady_clock::now() - drawn_ < std::chrono::milliseconds(100)) return;
+    drawn_ = steady_clock::now();
+    if (is_new) began_ = drawn_;
+    activity_ = activity;
+    is_shown_ = true;
+    const auto seconds = std::chrono::duration_cast<std::chrono::seconds>(drawn_ - began_).count();
+    std::string bar;
+    if (share >= 0) {
+      bar =
+          fmt::format(" [{:<{}}] {:3.0f}%", std::string(share * kWidth, '#'), kWidth, 100 * share);
+    }
+    fmt::print(stderr, "\r{}{}  {}:{:02}\033[K", activity, bar, seconds / 60, seconds % 60);
+  }
+
+  void erase() {
+    if (std::exchange(is_shown_, false)) std::fputs("\r\033[K", stderr);
+  }
+
+ private:
+  bool is_shown_ = false;
+  std::string activity_;
+  steady_clock::time_point began_;
+  steady_clock::time_point drawn_;
+};
+
+ProgressLine progress;
+
+void require_written(bool is_written) {
+  if (!is_written) {
+    throw std::system_error(errno, std::generic_category(), "cannot write the output");
+  }
+}
+
+void write_output(std::string_view text) {
+  progress.erase();
+  require_written(std::fwrite(text.data(), 1, text.size(), stdout) == text.size());
+}
+
+}  // namespace
+
+void say(std::string_view kind, std::string_view message) {
+  progress.erase();
+  const std::string line = fmt::format("felsen: {}: {}\n", kind, message);
+  std::fwrite(line.data(), 1, line.size(), stderr);
+}
+
+job::Console standard_console() {
+  job::Console console{
+      .write = write_output,
+      .warn =
+          [said = std::make_shared<std::set<std::string>>()](const std::string& message) {
+            constexpr std::size_t kMostWarnings = 1000;
+            if (said->size() < kMostWarnings && said->insert(message).second)
+              say("warning", message);
+          },
+      .report_error = [](const std::string& message) { say("error", message); },
+      .is_terminal = isatty(STDOUT_FILENO) != 0,
+      .is_interrupted = is_interrupted,
+  };
+  if (isatty(STDERR_FILENO) != 0) {
+    console.show_progress = std::bind_front(&ProgressLine::show, &progress);
+  }
+  return console;
+}
+
+void catch_interrupts() {
+  struct sigaction action{};
+  action.sa_handler = [](int /*signal*/) { has_signal = true; };
+  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+}
+
+bool is_interrupted() { return has_signal; }
+
+void finish_output() {
+  progress.erase();
+  require_written(std::fflush(stdout) == 0 && std::ferror(stdout) == 0);
+}
+
+}  // namespace felsen::command
