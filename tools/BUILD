@@ -22,6 +22,7 @@ felsen_binary(
         "//src/likelihood",
         "//src/models",
         "//src/phylo",
+        "//src/posterior",
         "@system_beagle",
         "@system_cli11",
         "@system_eigen",

@@ -103,10 +103,12 @@ class Run {
 std::vector<std::string> diagnose(const Draws& draws, const Sampled& sampled) {
   std::vector<std::string> unmixed;
   std::vector<std::string> few;
+  // The draws of one approximation are independent.
+  const bool can_disagree = sampled.options.method != Method::kAdvi || draws.chain_count() > 1;
   const double least = kSmallestEssPerChain * static_cast<double>(draws.chain_count());
   for (std::size_t i = draws.first_entry_column(); i + 1 < draws.labels().size(); ++i) {
     const Summary& summary = sampled.summaries[i];
-    if (summary.r_hat > kLargestRHat) unmixed.push_back(draws.labels()[i]);
+    if (can_disagree && summary.r_hat > kLargestRHat) unmixed.push_back(draws.labels()[i]);
     if (!(summary.ess >= least) && summary.sd != 0) few.push_back(draws.labels()[i]);
   }
   std::vector<std::string> faults;

@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "felsen/io.h"
+#include "src/io/dates.h"
 #include "src/io/paml_matrix.h"
 #include "src/io/partitions.h"
 #include "src/job/job.h"
@@ -94,6 +95,10 @@ const std::map<std::string, Target>& targets() {
         {"GTR{1,2}+G, a = 1-30\\3, 2 - . / 3\n",
          "#nexus\nbegin sets; charset 'a b' = 1-9; charset c = CODON, a_b 12; charpartition p = "
          "JC:c{2}, x:all; partition q = 1: c;"}}},
+      {"dates",
+       {[](std::string_view input) { dates_from_table(Text::of(input, "file"), {"a", "b c"}, {}); },
+        {"Title;\nName;Date\n\"a\";2001,5\nb_c;2002-Feb-XX\n",
+         "a,20010203\nb c,2001-02-03 10:00\n"}}},
       {"paml",
        {[](std::string_view input) { parse_paml_matrix(input, "file"); },
         {std::string(published_protein_matrix("JTT"))}}},
@@ -107,7 +112,11 @@ const std::map<std::string, Target>& targets() {
             "ambiguity": "sets"}, "tree": "(a:1);", "model": {"substitution": "GTR", "rates": [1], "frequencies": "equal",
             "rate_variation": "gamma", "categories": 2, "shape": 1e0, "ascertainment": "lewis"}, /* note */
             "partitions": [{"name": "p", "sites": "1-2", "model": "JC", "relative_rate": 2}], "outputs": ["hvp"],
-            "direction": {"x": [1]}, "fixed": "x", "engine": "graph", "threads": 1, "seed": 7, "sites": 3})"}}},
+            "direction": {"x": [1]}, "fixed": "x", "engine": "graph", "threads": 1, "seed": 7, "sites": 3})",
+         R"({"tree": "(a,b);", "model": "JC", "clock": {"model": "relaxed", "rate_sigma": 1, "dates": {"pattern": "(.)$"}},
+            "tree_prior": {"model": "skygrid", "cutoff": 2, "log_population_sizes": [1, 2]}, "parameters": {"x": 1},
+            "priors": {"x": {"distribution": "dirichlet", "concentration": [1, 2]}}, "sampler": {"method": "hmc", "draws": 5},
+            "calibrations": [{"tips": ["a", "b"], "distribution": "uniform", "low": 1, "high": 2}]})"}}},
   };
   return all;
 }

@@ -23,12 +23,27 @@ expect 0 "$out" "$value" '$felsen evaluate --alignment <(gzip <data/dna.fasta) -
 expect 0 "$err" '--seed' '$felsen simulate --tree "(a:1,b:1);" --model JC --sites 5'
 
 # Each example in the help runs.
-for command in "" evaluate simulate; do
+for command in "" evaluate fit sample simulate; do
   expect 0 "$out" Example '$felsen $command --help'
   while read -r example; do
     expect 0 "$out" alder "\$felsen $example"
   done < <("$felsen" $command --help | sed -n 's/^  felsen //p')
 done
+
+# Ctrl-C leaves a summary, and a pipe sees no progress bar.
+run=$TEST_TMPDIR/run
+interrupt() {
+  "$felsen" sample data/dna.json --warmup 30 --draws 1000000 --chains 1 --prefix "$run" &
+  until grep -qs '^20\s' "$run.1.log" || ! kill -0 $!; do sleep 0.1; done
+  kill -INT $!
+  wait $!
+}
+expect 130 "$out" '"summary":{"branch_lengths"' interrupt
+grep -q $'\r' "$err" && echo "FAILED: progress in a pipe" && failures=$((failures + 1))
+expect 0 "$run.summary.tree" 'length_95%_CI={' true
+expect 2 "$err" '--overwrite or --resume' '$felsen sample data/dna.json --prefix $run'
+expect 2 "$err" 'requires --prefix' '$felsen fit data/dna.json --mcmctree'
+expect 0 "$run-fit.in.BV" Hessian '$felsen fit data/dated.json --prefix $run-fit --mcmctree'
 
 expect 2 "$err" evaluate '$felsen'
 expect 2 "$err" --tre '$felsen evaluate --tre x'

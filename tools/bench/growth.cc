@@ -110,10 +110,9 @@ void report_growth(int turns) {
 void report_outbreak() {
   constexpr int kTaxa = 10'000;
   constexpr std::size_t kSites = 30'000;
-  std::string folder = std::filesystem::temp_directory_path() / "felsen-XXXXXX";
-  if (!mkdtemp(folder.data())) throw std::runtime_error("cannot make a temporary folder");
+  const TemporaryFolder folder;
   const job::Overrides flags{
-      folder + "/a.fasta", folder + "/t.nwk", dna_model(), {"gradient"}, {}, "1"};
+      folder.path() / "a.fasta", folder.path() / "t.nwk", dna_model(), {"gradient"}, {}, "1"};
   peak_megabytes([&] {
     const Tree tree = random_tree(kTaxa, false, 2.0 / kSites);
     std::ofstream(flags.tree.value()) << to_newick(tree);
@@ -124,7 +123,7 @@ void report_outbreak() {
   const double megabytes =
       peak_megabytes([&] { job::evaluate(job::read_job("", flags), {[](std::string_view) {}}); });
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-  std::filesystem::remove_all(folder);
+
   fmt::print(
       "\n| gradient, reading included | seconds | peak megabytes |\n| --- | --- | --- |\n"
       "| outbreak {} x {} | {:.1f} | {:.0f} |\n",

@@ -8,6 +8,7 @@
 
 #include "src/kernels/targets.h"
 #include "tools/bench/growth.h"
+#include "tools/bench/inference.h"
 #include "tools/bench/measurements.h"
 #include "tools/bench/plot.h"
 #include "tools/bench/timing.h"
@@ -21,6 +22,8 @@ struct Options {
   std::vector<std::string> sections;
   Files data;
   Files topologies;
+  Files dated;
+  std::vector<std::tuple<std::string, std::string, std::string>> fits;
   std::string model;
   std::string plot_path;
   int turns = 9;
@@ -106,14 +109,20 @@ int run(int argc, char** argv) {
   app.add_option("--topologies", options.topologies, "An alignment and a file of many trees")
       ->type_name("ALIGNMENT TREES")
       ->allow_extra_args(false);
+  app.add_option("--fit", options.fits, "An alignment, a tree and a model to fit beside IQ-TREE")
+      ->type_name("ALIGNMENT TREE MODEL")
+      ->allow_extra_args(false);
+  app.add_option("--dated", options.dated, "An alignment and a time tree for a dated posterior")
+      ->type_name("ALIGNMENT TREE")
+      ->allow_extra_args(false);
   app.add_option("--model", options.model,
                  "A reversible model for those files, in place of GTR+G4 and JC");
   app.add_option("--plot", options.plot_path, "Write the comparison as an SVG file");
   app.add_option("--turns", options.turns, "How many turns each contender takes")
       ->check(CLI::Range(1, 1000));
   CLI11_PARSE(app, argc, argv);
-  if (wants_all ||
-      (options.sections.empty() && options.data.empty() && options.topologies.empty())) {
+  if (wants_all || (options.sections.empty() && options.data.empty() &&
+                    options.topologies.empty() && options.fits.empty() && options.dated.empty())) {
     options.sections = sections;
   }
 
@@ -125,6 +134,8 @@ int run(int argc, char** argv) {
   report_topologies(options);
   if (options.wants("categories")) report_categories(options.turns);
   if (options.wants("threads")) report_threads(options.turns);
+  report_dated(options.dated, options.turns);
+  report_fits(options.fits);
   return 0;
 }
 

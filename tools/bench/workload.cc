@@ -63,6 +63,16 @@ Workload simulate_workload(const std::string& kind, const Tree& tree, std::size_
           {tree}};
 }
 
+TemporaryFolder::TemporaryFolder()
+    : path_(std::filesystem::temp_directory_path() / "felsen-XXXXXX") {
+  if (!mkdtemp(path_.data())) throw std::runtime_error("cannot make a temporary folder");
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
 ChangingLengths::ChangingLengths(const Tree& tree) : variants_(4, tree.lengths()) {
   for (std::size_t i = 0; i < variants_.size(); ++i) {
     for (double& length : variants_[i]) length *= 1 + 0.01 * static_cast<double>(i);

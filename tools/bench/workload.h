@@ -31,6 +31,20 @@ Tree random_tree(int taxa, bool is_ladder, double mean_length = 0.1);
 Workload simulate_workload(const std::string& kind, const Tree& tree, std::size_t sites,
                            const std::string& model);
 
+/// It is removed, with its files, when this goes.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  ~TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+
+  std::filesystem::path path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
 /// Hands out lengths near a tree's, in which every branch differs from the call before.
 class ChangingLengths {
  public:
