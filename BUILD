@@ -6,6 +6,8 @@ felsen_library(
     deps = [
         "//include:umbrella",
         "//src/ad",
+        "//src/c",
+        "//src/incremental",
         "//src/inference",
         "//src/io",
         "//src/likelihood",

@@ -1,6 +1,6 @@
 # The manual's code is built and run.
 
-load("//tools/bazel:rules.bzl", "felsen_test")
+load("//tools/bazel:rules.bzl", "felsen_binary", "felsen_test")
 
 exports_files(["job.schema.json"])
 
@@ -22,5 +22,11 @@ felsen_test(
     name = "own_likelihood",
     srcs = ["examples/own_likelihood.cc"],
     data = ["//data"],
+    deps = ["//:felsen"],
+)
+
+felsen_binary(
+    name = "metropolis",
+    srcs = ["examples/metropolis.cc"],
     deps = ["//:felsen"],
 )

@@ -4,7 +4,10 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 
 _LAYERS = {
     "ad": glob(["felsen/ad/*.h"]) + ["felsen/ad.h"],
-    "support": ["felsen/error.h"],
+    "support": [
+        "felsen/error.h",
+        "felsen/version.h",
+    ],
     "phylo": [
         "felsen/alignment.h",
         "felsen/tree.h",
@@ -21,6 +24,8 @@ _LAYERS = {
         "felsen/pruning.h",
         "felsen/simulate.h",
     ],
+    "incremental": ["felsen/incremental.h"],
+    "c": ["felsen/c.h"],
 }
 
 [cc_library(

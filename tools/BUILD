@@ -1,12 +1,31 @@
-load("//tools/bazel:rules.bzl", "felsen_binary")
+load("//tools/bazel:rules.bzl", "felsen_binary", "felsen_library")
 
-felsen_binary(
-    name = "felsen",
-    srcs = glob(["command/*"]),
-    visibility = ["//visibility:public"],
+felsen_library(
+    name = "command",
+    srcs = glob(["command/*.cc"]),
+    hdrs = glob(["command/*.h"]),
     deps = [
         "//src/job",
         "@system_cli11",
+    ],
+)
+
+felsen_binary(
+    name = "felsen",
+    srcs = ["felsen.cc"],
+    visibility = ["//visibility:public"],
+    deps = [":command"],
+)
+
+# It is left out of //..., so that nothing else needs MPI installed.
+felsen_binary(
+    name = "felsen-mpi",
+    srcs = ["felsen_mpi.cc"],
+    tags = ["manual"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":command",
+        "@system_mpi",
     ],
 )
 

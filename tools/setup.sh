@@ -1,17 +1,19 @@
 #!/usr/bin/env bash
 # Installs the Debian packages that are missing from the named groups.
-# Usage: tools/setup.sh [build] [test] [lint] [sanitizers] [peers] [reference]
+# Usage: tools/setup.sh [build] [test] [lint] [sanitizers] [peers] [mpi] [package] [consumers]
 set -euo pipefail
 
 declare -A groups=(
   [build]="g++ bazel-bootstrap bazel-rules-cc bazel-rules-java bazel-skylib libboost-graph-dev
            libcli11-dev libeigen3-dev libfmt-dev libhwy-dev liblbfgspp-dev libtbb-dev
            nlohmann-json3-dev zlib1g-dev"
-  [test]="libgtest-dev libgmock-dev libvalijson-dev"
+  [test]="libgtest-dev libgmock-dev libvalijson-dev python3"
   [lint]="clang-19 clang-format-19 clang-tidy-19 git"
   [sanitizers]="clang-19 libclang-rt-19-dev"
   [peers]="libpll-dev libhmsbeagle-dev iqtree paml"
-  [reference]="python3"
+  [mpi]="libopenmpi-dev openmpi-bin"
+  [package]="dpkg-dev"
+  [consumers]="cmake make pkg-config git"
 )
 
 missing=()
@@ -25,6 +27,16 @@ for group in "${@:-build}"; do
     [[ $status == installed ]] || missing+=("$package")
   done
 done
+# Debian 12 has no ruff. Where there is none on the PATH, conda-forge's goes into the cache.
+ruff_home=${XDG_CACHE_HOME:-$HOME/.cache}/felsen/ruff
+if [[ " $* " == *" lint "* && ! -x $ruff_home/bin/ruff ]] && ! command -v ruff >/dev/null; then
+  if ! command -v micromamba >/dev/null; then
+    echo "setup.sh: lint needs ruff; put it, or micromamba, on the PATH" >&2
+    exit 1
+  fi
+  micromamba create --quiet --yes --prefix "$ruff_home" --channel conda-forge ruff >&2
+fi
+
 ((${#missing[@]})) || exit 0
 
 as_root=(env DEBIAN_FRONTEND=noninteractive)

@@ -63,26 +63,34 @@ class SitePatterns {
   SitePatterns(const Alignment& alignment, const Alphabet& alphabet, std::vector<std::string> taxa,
                const std::vector<std::size_t>& columns = {}, const Warn& warn = {});
 
+  /// From `[taxon][pattern][state]`: the probability, from 0 to 1, of what was observed if the
+  /// taxon has that state. Each pattern is one site, which counts by its weight. Two, 4, 20 and 61
+  /// states are binary, DNA, protein and codons, and other counts up to 64 are standard data. A
+  /// taxon may have up to 65,535 different lists of partials. Throws `InputError`.
+  static SitePatterns from_partials(int state_count, std::vector<std::string> taxa,
+                                    std::span<const double> partials, std::vector<double> weights);
+
   const Alphabet& alphabet() const;
   int state_count() const;
   const std::vector<std::string>& taxa() const;
 
+  /// The number of patterns. They are in the order of their first sites.
   std::size_t size() const { return weights().size(); }
-  /// How many sites have each pattern. Patterns are in the order of their first sites.
+  /// How many sites have each pattern.
   const std::vector<double>& weights() const;
   /// The pattern of each site, a site being three columns for codons.
   const std::vector<std::uint32_t>& pattern_of_site() const;
-
   /// The first column of a site in the alignment, counted from 1.
   std::size_t site_number(std::size_t site) const;
+  /// One for each state. From sequences they are 1 if the character allows the state, else 0.
+  std::span<const double> partials(std::size_t taxon, std::size_t pattern) const;
 
-  /// What a taxon shows in each pattern, as an index into `state_sets`.
-  std::span<const std::uint16_t> codes(std::size_t taxon) const;
-  /// Bit `i` is set if the code allows state `i`.
-  const std::vector<std::uint64_t>& state_sets() const;
+  /// For the library's own use.
+  struct Data;
+  explicit SitePatterns(std::shared_ptr<const Data> data) : data_(std::move(data)) {}
+  const Data& data() const { return *data_; }
 
  private:
-  struct Data;
   std::shared_ptr<const Data> data_;
 };
 

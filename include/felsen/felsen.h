@@ -4,6 +4,7 @@
 #include "felsen/ad.h"
 #include "felsen/alignment.h"
 #include "felsen/error.h"
+#include "felsen/incremental.h"
 #include "felsen/inference.h"
 #include "felsen/io.h"
 #include "felsen/likelihood.h"
@@ -13,3 +14,4 @@
 #include "felsen/rates.h"
 #include "felsen/simulate.h"
 #include "felsen/tree.h"
+#include "felsen/version.h"

@@ -88,10 +88,14 @@ class Likelihood {
   explicit Likelihood(const std::vector<Partition>& partitions, const EngineOptions& options = {},
                       const Warn& warn = {});
 
-  /// The lengths of `tree`, then the values in the models. Change them and evaluate again.
+  /// The values in the models.
+  const Parameters& model_parameters() const;
+  /// The lengths of `tree` as `branch_lengths`, then those. Change them and evaluate again.
   Parameters parameters(const Tree& tree) const;
+  /// Throws unless the tips of `tree` are exactly the taxa.
   Topology topology(const Tree& tree) const;
 
+  /// `parameters` has the form that `parameters` gives for a tree of that topology.
   Evaluation evaluate(const Topology& topology, const Parameters& parameters,
                       const Request& request = {}) const;
   /// Many trees in one `map`, spread over the threads. Each has its own parameters.

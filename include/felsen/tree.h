@@ -12,8 +12,9 @@ namespace felsen {
 /// The root is the last node, and every other node has the number of the branch above it.
 class Tree {
  public:
-  /// `parents` and `lengths` have one entry per branch, and `labels` one per node. A missing length
-  /// is NaN. Throws `InputError` unless this is one tree, whose tips have distinct names.
+  /// `parents` and `lengths` have one entry per branch, and `labels` one for each of the first
+  /// nodes. A missing length is NaN.
+  /// Throws `InputError` unless this is one tree, whose tips have distinct names.
   Tree(std::vector<int> parents, std::vector<double> lengths, std::vector<std::string> labels,
        std::string name = {});
 

@@ -6,6 +6,7 @@ felsen_library(
     hdrs = glob(["*.h"]),
     visibility = [
         "//:__pkg__",
+        "//src/c:__pkg__",
         "//src/job:__pkg__",
         "//src/models:__pkg__",
         "//test:__subpackages__",

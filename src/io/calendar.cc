@@ -53,9 +53,9 @@ Date parse_date(std::string_view text) {
   }
   const int number = static_cast<int>(parse_count(parts[0]).value());
   const chrono::year year(number);
-  if (is_unknown(parts[1])) return {number + 0.5, true};
-  const chrono::month month(month_of(parts[1]));
   const bool has_day = parts.size() == 3 && !is_unknown(parts[2]);
+  if (is_unknown(parts[1]) && !has_day) return {number + 0.5, true};
+  const chrono::month month(month_of(parts[1]));
   const chrono::day day(!has_day               ? 1
                         : parts[2].size() <= 2 ? parse_count(parts[2]).value_or(0)
                                                : 0);

@@ -1,6 +1,7 @@
 #include "src/io/dates.h"
 
 #include <algorithm>
+#include <iterator>
 #include <optional>
 #include <regex>
 #include <unordered_map>
@@ -80,32 +81,89 @@ Table find_names(std::string_view content, const TipIndex& index) {
   return best;
 }
 
-/// The places of the cells of `row` for which `is_wanted` holds, in capitals.
-template <class Test>
-std::vector<std::size_t> columns_where(const TableRow& row, const Test& is_wanted) {
+/// A header's cell in capitals, without a leading `#`.
+std::string title_at(const TableRow& row, std::size_t column) {
+  const std::string_view cell = cell_at(row, column);
+  return to_upper(trimmed(cell.substr(cell.starts_with('#'))));
+}
+
+/// The columns whose titles are one of `words`, or if `is_loose` hold one.
+std::vector<std::size_t> columns_titled(const TableRow& header, std::string_view words,
+                                        bool is_loose = false) {
   std::vector<std::size_t> columns;
-  for (std::size_t i = 0; i < row.cells.size(); ++i) {
-    if (is_wanted(to_upper(trimmed(row.cells[i].substr(row.cells[i].starts_with('#')))))) {
-      columns.push_back(i);
-    }
+  for (std::size_t i = 0; i < header.cells.size(); ++i) {
+    const std::string title = title_at(header, i);
+    const auto fits = [&](std::string_view word) {
+      return is_loose ? title.find(word) != std::string::npos : title == word;
+    };
+    if (std::ranges::any_of(split(words), fits)) columns.push_back(i);
   }
   return columns;
 }
 
-/// Columns that a header gives to dates: exactly, or else in words such as "collection date".
+/// Those titled "date", or else in words such as "collection date". Dates of other events are not.
 std::vector<std::size_t> date_columns_in(const TableRow& header) {
-  const auto has = [](const std::string& cell, const char* word) {
-    return cell.find(word) != std::string::npos;
-  };
-  for (const auto& test : std::vector<std::function<bool(const std::string&)>>{
-           [](const std::string& cell) { return cell == "DATE" || cell == "DATES"; },
-           [&](const std::string& cell) {
-             return has(cell, "DATE") && (has(cell, "COLLECT") || has(cell, "SAMPL"));
-           },
-           [&](const std::string& cell) { return has(cell, "DATE") || has(cell, "YEAR"); }}) {
-    if (auto columns = columns_where(header, test); !columns.empty()) return columns;
+  if (auto exact = columns_titled(header, "DATE DATES"); !exact.empty()) return exact;
+  const auto others = columns_titled(header, "SUBMI RELEAS UPDAT VALID CANDID PUBLI BIRTH", true);
+  const auto of_sampling = columns_titled(header, "COLLECT SAMPL", true);
+  std::vector<std::size_t> dates;
+  std::ranges::set_difference(columns_titled(header, "DATE", true), others,
+                              std::back_inserter(dates));
+  std::vector<std::size_t> both;
+  std::ranges::set_intersection(dates, of_sampling, std::back_inserter(both));
+  if (!both.empty()) return both;
+  return dates.empty() ? columns_titled(header, "COLLECTED SAMPLED YEAR") : dates;
+}
+
+/// Above the first tip: the last row that has a title for names or dates, or else has no date.
+/// Its title for names, if it has one, settles that column.
+std::optional<TableRow> take_header(Table& table, const TipIndex& index) {
+  constexpr std::string_view kNames = "NAME NAMES STRAIN TAXON TAXA";
+  std::optional<TableRow> header;
+  bool is_titled = false;
+  for (const TableRow& row : table.rows) {
+    if (index.find(cell_at(row, table.name_column))) break;
+    const bool has_title = !columns_titled(row, std::string(kNames) + " DATE").empty();
+    if (row.cells.size() < 2 ||
+        (!has_title && (is_titled || std::ranges::any_of(row.cells, is_date))))
+      continue;
+    header = row;
+    is_titled = has_title;
   }
-  return {};
+  if (!header) return header;
+  for (const std::size_t column : columns_titled(*header, kNames)) {
+    const auto names_tip = [&](const TableRow& row) {
+      return index.find(cell_at(row, column)).has_value();
+    };
+    if (column == table.name_column || std::ranges::any_of(table.rows, names_tip)) {
+      // Of several such titles, the one with the most tips stays.
+      if (std::ranges::count(columns_titled(*header, kNames), table.name_column) == 0)
+        table.name_column = column;
+      return header;
+    }
+  }
+  // R writes no title for the column of row numbers, or of row names.
+  const bool is_one_short = table.rows.back().cells.size() == header->cells.size() + 1;
+  const std::vector<std::size_t> names = columns_titled(*header, kNames);
+  if (is_one_short && (names.empty() ? table.name_column == 0 &&
+                                           date_columns_in(*header) == std::vector<std::size_t>{0}
+                                     : names[0] + 1 == table.name_column)) {
+    header->cells.emplace(header->cells.begin());
+  }
+  return header;
+}
+
+/// With the month and the day, if a year has columns for them.
+std::string date_in(const TableRow& row, std::size_t column,
+                    const std::optional<TableRow>& header) {
+  std::string date = cell_at(row, column);
+  if (!header || title_at(*header, column) != "YEAR" || date.empty()) return date;
+  for (const char* title : {"MONTH", "DAY"}) {
+    const std::vector<std::size_t> part = columns_titled(*header, title);
+    if (part.empty()) break;
+    date += "-" + (cell_at(row, part[0]).empty() ? "XX" : cell_at(row, part[0]));
+  }
+  return date;
 }
 
 /// Without a header: the columns in which most tips have a date, calendar dates before numbers.
@@ -175,18 +233,10 @@ std::vector<double> dates_from_table(Text text, const std::vector<std::string>& 
   Collector dates(tips);
   if (table.matches == 0) return dates.finish(text.name(), warn);
 
-  // The header is the last row above the tips that has a word for dates beside the names.
-  const TableRow* header = nullptr;
-  std::vector<std::size_t> columns;
-  for (const TableRow& row : table.rows) {
-    if (index.find(cell_at(row, table.name_column))) break;
-    std::vector<std::size_t> found = date_columns_in(row);
-    std::erase(found, table.name_column);
-    if (found.empty() || row.cells.size() < 2) continue;
-    header = &row;
-    columns = std::move(found);
-  }
-  if (!header) columns = date_columns_by_content(table, index);
+  const std::optional<TableRow> header = take_header(table, index);
+  std::vector<std::size_t> columns = header ? date_columns_in(*header) : std::vector<std::size_t>();
+  std::erase(columns, table.name_column);
+  if (columns.empty()) columns = date_columns_by_content(table, index);
   if (columns.size() > 1) {
     text.fail_at(header ? header->line : 0,
                  "columns {} and {} may both hold the dates; give one the header 'date'",
@@ -194,7 +244,7 @@ std::vector<double> dates_from_table(Text text, const std::vector<std::string>& 
   }
   for (const TableRow& row : table.rows) {
     const std::optional<std::size_t> tip = index.find(cell_at(row, table.name_column));
-    const std::string& cell = cell_at(row, columns[0]);
+    const std::string cell = date_in(row, columns[0], header);
     if (!tip || cell.empty()) continue;
     const bool has_unnamed_next = !header || columns[0] + 1 == header->cells.size();
     if (table.separator == ',' && has_unnamed_next && parse_count(cell) &&

@@ -256,11 +256,7 @@ std::string to_nexus(const Alignment& alignment) {
   text += ";\n  matrix\n";
   for (const Sequence& sequence : alignment.sequences) {
     text += "    " + quoted_if_needed(sequence.name) + " ";
-    for (const char c : sequence.characters) {
-      const std::size_t set = static_cast<unsigned char>(c) - std::size_t{kFirstSetCharacter};
-      text += set < alignment.state_sets.size() ? "{" + alignment.state_sets[set] + "}"
-                                                : std::string(1, c);
-    }
+    for (const char c : sequence.characters) text += spelled(c, alignment);
     text += '\n';
   }
   return text + "  ;\nend;\n";

@@ -22,6 +22,8 @@ struct Console {
   std::function<void(const std::string&, double)> show_progress = [](const auto&, double) {};
   /// Asked from any thread. Once it holds, `fit` and `sample` finish with what they have.
   std::function<bool()> is_interrupted = [] { return false; };
+  /// Its members share the trees if there are many, and else the sites. The first writes the files.
+  Team team;
 };
 
 bool evaluate(const Job& job, const Console& console);

@@ -10,12 +10,13 @@ namespace {
 /// A batch holds trees until it has this many, or until their results hold this many numbers.
 constexpr std::size_t kMostTrees = 256;
 constexpr std::size_t kMostNumbers = 1'000'000;
+constexpr std::size_t kTreesPerRank = 16;
 
 /// For jobs that need the likelihood alone, whose trees are mapped over.
 class Batches {
  public:
   Batches(const Job& job, const Console& console)
-      : job_(job), console_(console), walk_(job, console, console.warn) {}
+      : job_(job), walk_(job, console, {.warns_of_defaults = true, .run_length = kTreesPerRank}) {}
 
   bool run() {
     return walk_.run([&](Task task) { add(std::move(task)); }, [&] { flush(); });
@@ -65,15 +66,15 @@ class Batches {
         if (!std::isfinite(evaluation.log_likelihood)) {
           data.fail_at_impossible_site(topologies[i], parameters[i]);
         }
-        walk_.write_result(
+        walk_.console().write(
             to_json({tasks[i].index, tasks[i].tree, data, parameters[i], job_.request, evaluation},
-                    console_.is_terminal));
+                    walk_.console().is_terminal));
       });
     }
   }
 
   const Job& job_;
-  const Console& console_;
+
   TreeWalk walk_;
   std::vector<Task> tasks_;
   std::vector<Parameters> parameters_;
@@ -85,7 +86,8 @@ std::string evaluate_posterior(const Task& task, const Job& job, const Console& 
   const std::optional<TimeTree>& times = posterior.time_tree;
   const Parameter& first = posterior.parameters.list()[0];
   const bool uses_lengths = !job.assumptions.values.contains(first.name);
-  if (uses_lengths) require_lengths(task.tree);
+  if (uses_lengths)
+    at_place(task.is_one_of_many ? "the tree" : task.place, [&] { require_lengths(task.tree); });
   posterior.require_valid();
   if (times && uses_lengths && times->misfit() > 1e-3 * first.values.back()) {
     tell(console.warn, "{}: the lengths put tips up to {:.3g} from their dates, which are used",
@@ -108,9 +110,10 @@ bool evaluate(const Job& job, const Console& console) {
       assumptions.values.empty() && !job.wants_prior_gradient) {
     return Batches(job, console).run();
   }
-  TreeWalk walk(job, console);
-  return walk.attempt_each(
-      [&](const Task& task) { walk.write_result(evaluate_posterior(task, job, console)); });
+  TreeWalk walk(job, console, {.run_length = kTreesPerRank});
+  return walk.attempt_each([&](const Task& task) {
+    walk.console().write(evaluate_posterior(task, job, walk.console()));
+  });
 }
 
 }  // namespace felsen::job

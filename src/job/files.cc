@@ -10,11 +10,16 @@ namespace felsen::job {
 
 namespace fs = std::filesystem;
 
-Files::Files(const Job& job, const Task& task) : prefix_(job.files.prefix) {
+Files::Files(const Job& job, const Task& task)
+    : prefix_(job.files.prefix),
+      is_first_(task.data.team().rank == 0),
+      inputs_{job.name, job.tree_is_text ? "" : job.tree, job.alignment.path.value_or(""),
+              job.partition_file.value_or(""), job.date_table.value_or("")} {
   if (task.is_one_of_many && !prefix_.empty()) prefix_ += fmt::format(".tree{}", task.index);
 }
 
 void Files::claim(const std::vector<std::string>& suffixes, bool may_replace) const {
+  if (!is_written_here()) return;
   if (fs::path(prefix_).filename().empty()) {
     fail("--prefix {} is a folder; add the start of the files' names", prefix_);
   }
@@ -28,13 +33,20 @@ void Files::claim(const std::vector<std::string>& suffixes, bool may_replace) co
   for (const std::string& suffix : suffixes) {
     const fs::file_status status = fs::symlink_status(path(suffix), error);
     if (fs::is_directory(status)) fail("{} is a folder", path(suffix).string());
+    for (const fs::path& input : inputs_) {
+      if (!fs::equivalent(input, path(suffix), error)) continue;
+      fail("{} is an input of this job; choose another --prefix", path(suffix).string());
+    }
     if (may_replace || !fs::exists(status)) continue;
     fail("{} exists; choose another --prefix, or give --overwrite{}", path(suffix).string(),
-         fs::exists(path(".state"), error) ? " or --resume" : "");
+         std::ranges::count(suffixes, ".state") > 0 && fs::exists(path(".state"), error)
+             ? " or --resume"
+             : "");
   }
 }
 
 void Files::write(std::string_view suffix, std::string_view content) const {
+  if (!is_written_here()) return;
   const GrowingFile file(path(suffix), content);
 }
 

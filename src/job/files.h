@@ -19,17 +19,21 @@ class Files {
 
   /// Whether there is a prefix.
   explicit operator bool() const { return !prefix_.empty(); }
+  /// Of a team that shares the sites, only the first member claims and writes them.
+  bool is_written_here() const { return *this && is_first_; }
   std::filesystem::path path(std::string_view suffix) const {
     return prefix_ + std::string(suffix);
   }
 
   /// For before the work: makes the folder, and throws `InputError` if that cannot be written in,
-  /// or if one of these files exists and may not be replaced.
+  /// or if one of these files exists and may not be replaced, as no input may.
   void claim(const std::vector<std::string>& suffixes, bool may_replace) const;
   void write(std::string_view suffix, std::string_view content) const;
 
  private:
   std::string prefix_;
+  bool is_first_;
+  std::vector<std::filesystem::path> inputs_;
 };
 
 /// A file that is whole after every step. It replaces an older one only once its start is written.

@@ -39,7 +39,8 @@ void claim_files(const Files& files, const Task& task, const Job& job, const War
 }
 
 Fitted fit_posterior(Posterior& posterior, const Job& job, const Console& console) {
-  Fitted fitted{.notes = hold_undetermined(posterior, console.warn)};
+  Fitted fitted{};
+  hold_undetermined(posterior, console.warn);
   hold_degenerate(posterior, console.warn);
   console.show_progress("finding a start", -1);
   fitted.root_to_tip = choose_start(posterior, console.warn);
@@ -48,7 +49,7 @@ Fitted fit_posterior(Posterior& posterior, const Job& job, const Console& consol
     return !console.is_interrupted();
   };
   fitted.search = find_mode(posterior, {.goes_on = goes_on}, console.warn);
-  normalize_category_rates(posterior);
+  fitted.notes = hold_units(posterior);
   fitted.tree = to_newick(posterior.tree_at(posterior.parameters));
 
   const std::size_t free = count_free(posterior.parameters);
@@ -78,30 +79,32 @@ void write_mcmctree_files(const Files& files, const Posterior& posterior) {
   files.write(".rooted.nwk", mcmctree_tree(posterior.tree));
 }
 
+void fit_tree(const Task& task, const Job& job, const Console& console) {
+  const Files files(job, task);
+  Posterior posterior = posterior_of(task, job, job.assumptions, console.warn);
+  if (files) claim_files(files, task, job, console.warn);
+  const Fitted fitted = fit_posterior(posterior, job, console);
+  const PosteriorEvaluation at = evaluate(posterior, job.request, job.wants_prior_gradient);
+  const TreeResult result{task.index,
+                          task.tree,
+                          task.data,
+                          posterior.parameters,
+                          job.request,
+                          at,
+                          posterior.root_date(posterior.parameters)};
+  console.write(to_json(result, fitted, console.is_terminal));
+  if (!files) return;
+  files.write(".nwk", fitted.tree + "\n");
+  files.write(".job.json", reproduction(job, posterior.parameters, files.path(".nwk")));
+  files.write(".html", fit_page(job, posterior, result, fitted));
+  if (job.files.wants_mcmctree) write_mcmctree_files(files, posterior);
+}
+
 }  // namespace
 
 bool fit(const Job& job, const Console& console) {
-  TreeWalk walk(job, console);
-  return walk.attempt_each([&](const Task& task) {
-    const Files files(job, task);
-    Posterior posterior = posterior_of(task, job, job.assumptions, console.warn);
-    if (files) claim_files(files, task, job, console.warn);
-    const Fitted fitted = fit_posterior(posterior, job, console);
-    const PosteriorEvaluation at = evaluate(posterior, job.request, job.wants_prior_gradient);
-    const TreeResult result{task.index,
-                            task.tree,
-                            task.data,
-                            posterior.parameters,
-                            job.request,
-                            at,
-                            posterior.root_date(posterior.parameters)};
-    walk.write_result(to_json(result, fitted, console.is_terminal));
-    if (!files) return;
-    files.write(".nwk", fitted.tree + "\n");
-    files.write(".job.json", reproduction(job, posterior.parameters, files.path(".nwk")));
-    files.write(".html", fit_page(job, posterior, result, fitted));
-    if (job.files.wants_mcmctree) write_mcmctree_files(files, posterior);
-  });
+  TreeWalk walk(job, console, {});
+  return walk.attempt_each([&](const Task& task) { fit_tree(task, job, walk.console()); });
 }
 
 }  // namespace felsen::job

@@ -36,10 +36,8 @@ Alphabet alphabet_of(const Part& part, const Alignment& alignment, const Warn& w
   for (const Sequence& sequence : alignment.sequences) {
     std::string& characters = own.sequences.emplace_back().characters;
     for (const std::size_t column : part.columns) {
-      const std::size_t set =
-          static_cast<unsigned char>(sequence.characters[column]) - std::size_t{kFirstSetCharacter};
-      set < alignment.state_sets.size() ? characters += alignment.state_sets[set]
-                                        : characters += sequence.characters[column];
+      const std::string* set = set_behind(sequence.characters[column], alignment);
+      set ? characters += * set : characters += sequence.characters[column];
     }
   }
   return part.model.alphabet_for(own, warn);

@@ -218,10 +218,12 @@ Job parse_job(Text text, const path& folder, const Overrides& overrides) {
   return job;
 }
 
-Job read_job(const std::string& file, const Overrides& overrides) {
+Job read_job(const std::string& file, const Overrides& overrides, const Team& team) {
   if (file.empty()) return parse_job(Text::of("{}", "the command line"), {}, overrides);
-  if (file == "-") return parse_job(Text::standard_input(), {}, overrides);
-  return parse_job(Text::open(file), path(file).parent_path(), overrides);
+  if (file != "-") return parse_job(Text::open(file), path(file).parent_path(), overrides);
+  Text input = Text::standard_input();
+  const std::string content = team.gather(team.rank == 0 ? input.read_all() : "")[0];
+  return parse_job(Text::of(content, input.name()), {}, overrides);
 }
 
 }  // namespace felsen::job

@@ -89,6 +89,7 @@ struct Job {
 /// Paths in the text are relative to `folder`. Throws an `InputError` that names the line or key.
 Job parse_job(Text text, const std::filesystem::path& folder, const Overrides& overrides = {});
 /// From a file, from standard input for `-`, or from the flags alone for an empty path.
-Job read_job(const std::string& file, const Overrides& overrides);
+/// A team has the standard input of its first member.
+Job read_job(const std::string& file, const Overrides& overrides, const Team& team = {});
 
 }  // namespace felsen::job

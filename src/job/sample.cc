@@ -30,13 +30,17 @@ Assumptions with_tree_prior(Assumptions assumptions) {
   return assumptions;
 }
 
+std::uint64_t drawn_seed(const Team& team) {
+  return std::stoull(team.gather(std::to_string(std::random_device()()))[0]);
+}
+
 class Run {
  public:
   Run(const Posterior& posterior, const SamplerOptions& options, const Job& job,
       const Console& console)
       : posterior_(posterior),
         console_(console),
-        threads_(job.options.threads),
+        threads_(console.team.size > 1 ? 1 : job.options.threads),
         coordinates_(posterior, Purpose::kSampling),
         draws_(posterior, options) {
     const Objective density = std::bind_front(&Coordinates::log_density, &coordinates_);
@@ -51,7 +55,7 @@ class Run {
 
   const Draws& finish(const Files& files) {
     std::optional<TraceFiles> traces;
-    if (files) traces.emplace(files, posterior_, draws_).save(identity_, chains_);
+    if (files.is_written_here()) traces.emplace(files, posterior_, draws_).save(identity_, chains_);
     auto saved = std::chrono::steady_clock::now();
     while (show_progress() < 1 && !console_.is_interrupted()) {
       threads_.for_each(chains_.size(), [&](std::size_t chain) { take_turn(chain); });
@@ -92,6 +96,7 @@ class Run {
 
   const Posterior& posterior_;
   const Console& console_;
+  /// A team's chains run in turn, since every gradient is a reduction.
   const Threads threads_;
   const Coordinates coordinates_;
   Draws draws_;
@@ -159,12 +164,13 @@ std::string sample_tree(const Task& task, const Job& job, const Console& console
       job.files.resumes && (!task.is_one_of_many || std::filesystem::exists(files.path(".state")));
   sampled.options.seed = job.seed  ? *job.seed
                          : resumes ? TraceFiles::stored_seed(files)
-                                   : std::random_device()();
+                                   : drawn_seed(console.team);
   if (files) files.claim(suffixes, job.files.may_overwrite || resumes);
 
-  sampled.notes = hold_undetermined(posterior, console.warn);
+  hold_undetermined(posterior, console.warn);
   console.show_progress("finding a start", -1);
   sampled.root_to_tip = choose_start(posterior, console.warn);
+  sampled.notes = hold_units(posterior);
   sampled.priors = job.assumptions.priors;
   std::ranges::move(add_default_priors(posterior), std::back_inserter(sampled.priors));
   Run run(posterior, sampled.options, job, console);
@@ -187,9 +193,9 @@ std::string sample_tree(const Task& task, const Job& job, const Console& console
 }  // namespace
 
 bool sample(const Job& job, const Console& console) {
-  TreeWalk walk(job, console);
+  TreeWalk walk(job, console, {});
   return walk.attempt_each(
-      [&](const Task& task) { walk.write_result(sample_tree(task, job, console)); });
+      [&](const Task& task) { walk.console().write(sample_tree(task, job, walk.console())); });
 }
 
 }  // namespace felsen::job

@@ -134,6 +134,11 @@ TraceFiles::TraceFiles(const Files& files, const Posterior& posterior, const Dra
                         nexus_trees_start(posterior.tree) + tree_lines(chain), kNexusTreesEnd);
     written_[chain] = draws.rows(chain).size();
   }
+  // The run that this one replaces may have had more chains.
+  for (std::size_t chain = written_.size(); std::filesystem::remove(files.path(log_suffix(chain)));
+       ++chain) {
+    std::filesystem::remove(files.path(trees_suffix(chain)));
+  }
 }
 
 std::string TraceFiles::log_lines(std::size_t chain) const {

@@ -6,10 +6,10 @@
 
 namespace felsen::job {
 
-TreeWalk::TreeWalk(const Job& job, const Console& console, Warn of_defaults)
+TreeWalk::TreeWalk(const Job& job, const Console& console, Options options)
     : job_(job),
-      console_(console),
-      of_defaults_(std::move(of_defaults)),
+      outer_(console),
+      options_(options),
       trees_(open_trees(job, console.warn)),
       alignment_(load_alignment(job, console.warn)),
       parts_(parts_of(job, alignment_, alignment_.length(), console.warn)) {}
@@ -19,16 +19,29 @@ bool TreeWalk::run(const std::function<void(Task)>& visit, std::function<void()>
   for (std::optional<Entry> entry = read(); entry;) {
     std::optional<Entry> following = read();
     has_many_ = has_many_ || following;
-    if (std::optional<Task> task = task_for(*std::move(entry))) visit(*std::move(task));
-    if (console_.is_interrupted()) break;
+    if (has_many_ && outer_.team.size > 1 && !relay_) relay_.emplace(outer_);
+    const std::size_t index = entry->index;
+    if (!relay_ || index / options_.run_length % outer_.team.size == outer_.team.rank) {
+      if (std::optional<Task> task = task_for(*std::move(entry))) visit(*std::move(task));
+    }
+    if (relay_ && (index + 1) % (options_.run_length * outer_.team.size) == 0) deliver();
+    if (outer_.is_interrupted()) break;
     entry = std::move(following);
   }
-  catch_up_();
+  deliver();
   return is_clean_;
 }
 
+void TreeWalk::deliver() {
+  catch_up_();
+  if (relay_ && !relay_->deliver()) is_clean_ = false;
+}
+
 bool TreeWalk::attempt_each(const std::function<void(const Task&)>& action) {
-  return run([&](const Task& task) { attempt(task, [&] { action(task); }); });
+  return run([&](const Task& task) {
+    has_many_ ? void(attempt(task, [&] { action(task); }))
+              : at_place(job_.name, [&] { action(task); });
+  });
 }
 
 bool TreeWalk::attempt(const Task& task, const std::function<void()>& action) {
@@ -69,7 +82,7 @@ std::optional<Task> TreeWalk::task_for(Entry entry) {
   std::optional<Topology> topology = topology_if_same_taxa(tree);
   if (!topology) {
     try {
-      match_names(tree.tip_names(), alignment_, console_.warn);
+      match_names(tree.tip_names(), alignment_, console().warn);
     } catch (const InputError& error) {
       report(entry.index, entry.place + ": " + error.what());
       return std::nullopt;
@@ -83,7 +96,10 @@ std::optional<Task> TreeWalk::task_for(Entry entry) {
                             part.model, part.relative_rate});
     }
     if (!has_many_) alignment_ = {};
-    at_place(job_.name, [&] { data_.emplace(std::move(partitions), job_.options, of_defaults_); });
+    at_place(job_.name, [&] {
+      data_.emplace(std::move(partitions), job_.options,
+                    options_.warns_of_defaults ? console().warn : Warn(), console().team);
+    });
     topology = data_.value().topology(tree);
   }
   return Task{entry.index,   has_many_,           std::move(entry.place), *std::move(entry.tree),
@@ -94,8 +110,8 @@ void TreeWalk::report(std::size_t index, const std::string& message) {
   catch_up_();
   if (!has_many_) throw InputError(message);
   is_clean_ = false;
-  console_.report_error(message);
-  write_result(error_json(index, message, console_.is_terminal));
+  console().report_error(message);
+  console().write(error_json(index, message, console().is_terminal));
 }
 
 Posterior posterior_of(const Task& task, const Job& job, const Assumptions& assumptions,

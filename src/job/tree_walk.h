@@ -8,6 +8,7 @@
 
 #include "src/job/commands.h"
 #include "src/job/inputs.h"
+#include "src/job/relay.h"
 
 namespace felsen::job {
 
@@ -24,18 +25,24 @@ struct Task {
 
 class TreeWalk {
  public:
-  /// `of_defaults` hears of the values that the models leave out.
-  TreeWalk(const Job& job, const Console& console, Warn of_defaults = {});
+  struct Options {
+    bool warns_of_defaults = false;
+    /// How many trees in a row go to one member of a team.
+    std::size_t run_length = 1;
+  };
+  TreeWalk(const Job& job, const Console& console, Options options);
+
+  /// What the work on a tree must use.
+  const Console& console() const { return relay_ ? relay_->console() : outer_; }
 
   /// Calls `visit` for each tree that matches the alignment, and returns whether none has failed.
   /// `visit` may put work off until `catch_up` is called.
   bool run(const std::function<void(Task)>& visit, std::function<void()> catch_up = [] {});
-  /// The same for work that is not put off, all of whose faults are its tree's.
+  /// The same for work that is not put off, whose faults are its tree's if there are many.
   bool attempt_each(const std::function<void(const Task&)>& action);
 
   /// Runs `action`, and reports an `InputError` from it as that of the task's tree.
   bool attempt(const Task& task, const std::function<void()>& action);
-  void write_result(std::string_view line) const { console_.write(line); }
 
  private:
   /// A tree, or why there is none.
@@ -50,10 +57,13 @@ class TreeWalk {
   std::optional<Topology> topology_if_same_taxa(const Tree& tree) const;
   std::optional<Task> task_for(Entry entry);
   void report(std::size_t index, const std::string& message);
+  void deliver();
 
   const Job& job_;
-  const Console& console_;
-  const Warn of_defaults_;
+  const Console& outer_;
+  const Options options_;
+  /// If a team shares the trees.
+  std::optional<Relay> relay_;
   std::function<void()> catch_up_;
   TreeReader trees_;
   Alignment alignment_;

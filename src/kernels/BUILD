@@ -7,6 +7,7 @@ felsen_library(
     copts = ["-O3"],
     visibility = [
         "//src/fused:__pkg__",
+        "//src/incremental:__pkg__",
         "//src/likelihood:__pkg__",
         "//src/models:__pkg__",
         "//test:__subpackages__",

@@ -27,6 +27,12 @@ struct Planes {
 using In = Planes<const double>;
 using Out = Planes<double>;
 
+/// An array without a tangent.
+template <class T>
+Planes<T> plain(T* numbers) {
+  return {numbers, numbers};
+}
+
 inline void clear(Out array, std::size_t count) {
   std::fill_n(array.value, count, 0.0);
   if (array.has_tangent()) std::fill_n(array.tangent, count, 0.0);

@@ -15,7 +15,6 @@ constexpr std::size_t kBlockBytes = std::size_t{384} << 10U;
 /// Messages beyond this leave the cache.
 constexpr std::size_t kMostKeptBytes = std::size_t{8} << 20U;
 
-/// The root is a step like any other: each row of its matrices holds the root's probabilities.
 struct Adjoints {
   Out of_branches;
   Out of_root;
@@ -34,12 +33,10 @@ class Pass {
         block_(block_size()),
         shifts_(shard.nodes.size()),
         rescalings_of_(shard.nodes.size()) {
-    lay_out_tips(tips);
-    for (std::size_t row = 0; row < arrays.categories * arrays.states; ++row) {
-      identity_.value[row * arrays.states + row % arrays.states] = 1;
-      copy(arrays.root + row / arrays.states * arrays.states, arrays.states,
-           root_matrices_ + row * arrays.states);
-    }
+    tip_partials_ = scratch_.take_zeros((tips.row_count() + 1) * layout().row_size);
+    lay_out_tips(layout(), tips.partials, tip_partials_.value);
+    write_identities(layout(), identity_.value);
+    write_root_matrices(layout(), arrays.root, root_matrices_);
   }
 
   void run() {
@@ -94,20 +91,6 @@ class Pass {
     if (!recomputes) return {scratch_.take(region.kept_rows * unit), &PlannedNode::kept_at, reused};
     return {scratch_.take(std::max(region.reused_rows, region.subtree_rows) * unit),
             &PlannedNode::reused_at, reused};
-  }
-
-  void lay_out_tips(const TipData& tips) {
-    const std::size_t codes = tips.state_sets.size();
-    tip_partials_ = scratch_.take_zeros((codes + 1) * layout().row_size);
-    for (std::size_t code = 0; code <= codes; ++code) {
-      const std::uint64_t set = code < codes ? tips.state_sets[code] : ~std::uint64_t{0};
-      double* row = tip_partials_.value + code * layout().row_size;
-      for (std::size_t category = 0; category < layout().categories_per_slab; ++category) {
-        for (std::size_t state = 0; state < layout().states; ++state) {
-          *row++ = static_cast<double>(set >> state & 1U);
-        }
-      }
-    }
   }
 
   Table table_of(const PlannedNode& node) const {

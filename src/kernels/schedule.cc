@@ -24,7 +24,7 @@ class Planner {
         present_(tips.present[range]),
         shard_(shard),
         table_(shard.patterns),
-        code_count_(tips.state_sets.size() + 1),
+        code_count_(tips.code_bound),
         classes_(shard.nodes.size()),
         row_of_code_(code_count_) {
     shard.rows.reserve(kLargestBlock + 16 * shard.patterns);
@@ -45,16 +45,21 @@ class Planner {
 
   const std::uint16_t* codes_of(const PlannedNode& tip) {
     if (tip.taxon != kNoTaxon) return tips_.codes[tip.taxon].data() + shard_.first_pattern;
-    no_data_.resize(shard_.patterns, static_cast<std::uint16_t>(code_count_ - 1));
+    no_data_.resize(shard_.patterns);
     return no_data_.data();
+  }
+
+  std::uint32_t first_row_of(const PlannedNode& tip) const {
+    return tip.taxon == kNoTaxon ? tips_.row_count() : tips_.first_rows[tip.taxon];
   }
 
   void plan_tip(PlannedNode& tip) {
     tip.left_rows = shard_.rows.size();
     if (tip.taxon == kNoTaxon) {
-      shard_.rows.push_back(code_count_ - 1);
+      shard_.rows.push_back(first_row_of(tip));
     } else {
-      shard_.rows.insert(shard_.rows.end(), present_[tip.taxon].begin(), present_[tip.taxon].end());
+      for (const std::uint16_t code : present_[tip.taxon])
+        shard_.rows.push_back(first_row_of(tip) + code);
     }
     tip.row_count = shard_.rows.size() - tip.left_rows;
   }
@@ -75,7 +80,7 @@ class Planner {
     shard_.rows.insert(shard_.rows.end(), classes, classes + count);
     if (node.is_tip()) {
       for (std::uint32_t row = 0; row < node.row_count; ++row) {
-        row_of_code_[shard_.rows[node.left_rows + row]] = row;
+        row_of_code_[shard_.rows[node.left_rows + row] - first_row_of(node)] = row;
       }
       for (std::uint32_t& row : std::span(shard_.rows).subspan(start)) row = row_of_code_[row];
     }
@@ -192,8 +197,14 @@ std::vector<std::uint16_t> distinct_codes(std::span<const std::uint16_t> codes, 
 }  // namespace
 
 TipData::TipData(std::vector<std::span<const std::uint16_t>> tip_codes,
-                 std::span<const std::uint64_t> sets)
-    : codes(std::move(tip_codes)), state_sets(sets) {
+                 std::span<const double> table, std::span<const std::uint32_t> tip_first_rows,
+                 std::size_t state_count)
+    : codes(std::move(tip_codes)),
+      partials(table),
+      first_rows(tip_first_rows),
+      states(state_count) {
+  for (const auto all : codes)
+    code_bound = std::max<std::size_t>(code_bound, std::ranges::max(all) + 1);
   const std::size_t patterns = codes.at(0).size();
   const std::size_t count = std::bit_ceil((patterns + kLargestShard - 1) / kLargestShard);
   for (std::size_t i = 0; i < count; ++i) {
@@ -202,7 +213,7 @@ TipData::TipData(std::vector<std::span<const std::uint16_t>> tip_codes,
     present.emplace_back();
     for (const auto all : codes) {
       present.back().push_back(
-          distinct_codes(all.subspan(first, ranges.back().patterns), sets.size()));
+          distinct_codes(all.subspan(first, ranges.back().patterns), code_bound));
     }
   }
 }

@@ -25,12 +25,19 @@ struct PatternRange {
 };
 
 struct TipData {
-  /// `tip_codes` has each taxon's code in each pattern, and `sets` a bit for each state of a code.
-  TipData(std::vector<std::span<const std::uint16_t>> tip_codes,
-          std::span<const std::uint64_t> sets);
+  /// A taxon's code in a pattern is a row of `table`, counted from the taxon's first row.
+  TipData(std::vector<std::span<const std::uint16_t>> tip_codes, std::span<const double> table,
+          std::span<const std::uint32_t> tip_first_rows, std::size_t state_count);
+
+  std::size_t row_count() const { return partials.size() / states; }
 
   std::vector<std::span<const std::uint16_t>> codes;
-  std::span<const std::uint64_t> state_sets;
+  /// `[row][state]`
+  std::span<const double> partials;
+  std::span<const std::uint32_t> first_rows;
+  std::size_t states;
+  /// Above every code.
+  std::size_t code_bound = 1;
   std::vector<PatternRange> ranges;
   /// By range, then by taxon: the codes that occur.
   std::vector<std::vector<std::vector<std::uint16_t>>> present;
@@ -40,8 +47,8 @@ struct PlannedNode : BinaryNode {
   bool is_dense = false;
   /// For a dense node it is one, which stands for a block.
   std::uint32_t row_count = 1;
-  /// Where the children's rows are listed in `Shard::rows`. A tip lists its codes, in which
-  /// `state_sets.size()` allows every state. A dense node lists a row for each pattern.
+  /// Where the children's rows are listed in `Shard::rows`. A tip lists its rows of the tips'
+  /// partials, in which the one after the last is all ones. A dense node lists a row per pattern.
   std::size_t left_rows = 0;
   std::size_t right_rows = 0;
   /// Its first row, if every node's rows are kept, and the same within its subtree.

@@ -49,6 +49,28 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace felsen::kernels {
 
+void lay_out_tips(const Layout& layout, std::span<const double> partials, double* table) {
+  const std::size_t states = layout.states;
+  for (std::size_t row = 0; row * states <= partials.size(); ++row, table += layout.row_size) {
+    for (std::size_t i = 0; i < layout.categories_per_slab * states; ++i) {
+      table[i] = row * states < partials.size() ? partials[row * states + i % states] : 1;
+    }
+  }
+}
+
+void write_identities(const Layout& layout, double* matrices) {
+  for (std::size_t row = 0; row < layout.categories * layout.states; ++row) {
+    matrices[row * layout.states + row % layout.states] = 1;
+  }
+}
+
+void write_root_matrices(const Layout& layout, In root, Out matrices) {
+  const std::size_t states = layout.states;
+  for (std::size_t row = 0; row < layout.categories * states; ++row) {
+    copy(root + row / states * states, states, matrices + row * states);
+  }
+}
+
 HWY_EXPORT(choose_kernels);
 
 StepKernels step_kernels(std::size_t states, std::size_t categories, bool has_tangents) {

@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "src/kernels/planes.h"
 
@@ -60,6 +61,15 @@ struct StepKernels {
   /// The fewest rows for which a step's fixed costs are small.
   std::size_t smallest_block;
 };
+
+// The operands of the steps that are no branch's. What they write to must start as zeros.
+
+/// The tips' partials `[row][state]` as one slab that serves for all, and then a row of ones.
+void lay_out_tips(const Layout& layout, std::span<const double> partials, double* table);
+/// For a node that only joins two others.
+void write_identities(const Layout& layout, double* matrices);
+/// The root is a step like any other: each row of its matrices holds `root`, `[category][state]`.
+void write_root_matrices(const Layout& layout, In root, Out matrices);
 
 /// The fastest kernels on the instruction set in use.
 StepKernels step_kernels(std::size_t states, std::size_t categories, bool has_tangents);

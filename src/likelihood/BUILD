@@ -7,6 +7,8 @@ felsen_library(
     copts = ["-fopenmp-simd"],
     visibility = [
         "//:__pkg__",
+        "//src/c:__pkg__",
+        "//src/incremental:__pkg__",
         "//src/job:__pkg__",
         "//src/posterior:__pkg__",
         "//test:__subpackages__",

@@ -3,6 +3,7 @@
 #include "felsen/ad.h"
 #include "src/likelihood/loops.h"
 #include "src/models/matrices.h"
+#include "src/phylo/pattern_data.h"
 #include "src/phylo/statistics.h"
 #include "src/support/fail.h"
 
@@ -53,9 +54,12 @@ Value by_recursion(const Value& topology, const Process& process) {
 
 VariableSites::VariableSites(const SitePatterns& patterns, const EngineOptions& options)
     : constants_(constant_patterns(patterns), options) {
-  const std::vector<StateSet> shared = shared_states(patterns);
+  const std::vector<double> shared = constant_partials(patterns);
+  const std::size_t states = patterns.state_count();
   for (std::size_t site = 0; site < patterns.pattern_of_site().size(); ++site) {
-    if (shared[patterns.pattern_of_site()[site]] == 0) continue;
+    const std::span own =
+        std::span(shared).subspan(patterns.pattern_of_site()[site] * states, states);
+    if (std::ranges::max(own) < 1) continue;
     fail("Lewis's correction is for variable sites only, but site {} is constant",
          patterns.site_number(site));
   }

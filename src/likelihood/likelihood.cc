@@ -47,6 +47,7 @@ struct Likelihood::State {
     for (const Parameter& parameter : programs.back().likelihood.parameters()) {
       positions.back().push_back(parameters.size());
       parameters.push_back(parameter);
+      of_models.list().push_back(parameter);
     }
     work += partition.patterns.size() * partition.patterns.taxa().size();
     site_states += partition.patterns.pattern_of_site().size() * partition.patterns.state_count();
@@ -115,6 +116,7 @@ struct Likelihood::State {
 
   Threads threads;
   std::vector<Parameter> parameters;
+  Parameters of_models;
   std::deque<Programs> programs;
   /// For each partition, where its parameters stand in `parameters`.
   std::vector<std::vector<std::size_t>> positions;
@@ -125,15 +127,13 @@ struct Likelihood::State {
 
 Likelihood::Likelihood(const Alignment& alignment, const Tree& tree, const Model& model,
                        const EngineOptions& options, const Warn& warn)
-    : Likelihood({{"",
-                   SitePatterns(alignment, model.alphabet_for(alignment, warn), tree.tip_names(),
-                                {}, warn),
-                   model}},
-                 options, warn) {}
+    : Likelihood({whole_partition(alignment, tree, model, warn)}, options, warn) {}
 
 Likelihood::Likelihood(const std::vector<Partition>& partitions, const EngineOptions& options,
                        const Warn& warn)
     : state_(std::make_shared<const State>(partitions, options, warn)) {}
+
+const Parameters& Likelihood::model_parameters() const { return state_->of_models; }
 
 Parameters Likelihood::parameters(const Tree& tree) const {
   require_lengths(tree);

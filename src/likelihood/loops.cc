@@ -9,7 +9,7 @@
 #include "src/ad/ops/derivatives.h"
 #include "src/kernels/binary_tree.h"
 #include "src/likelihood/scaling.h"
-#include "src/phylo/statistics.h"
+#include "src/phylo/pattern_data.h"
 #include "src/support/exponents.h"
 
 namespace felsen {
@@ -190,8 +190,9 @@ Value count_edges(const Value& topology) {
 
 LoopPruning::LoopPruning(const SitePatterns& patterns)
     : pattern_count_(static_cast<std::int64_t>(patterns.size())),
-      tip_partials_(ad::tensor(indicators(patterns.state_sets(), patterns.state_count()),
-                               {std::ssize(patterns.state_sets()), patterns.state_count()})) {
+      tip_partials_(ad::tensor(patterns.data().partials,
+                               {std::ssize(patterns.data().partials) / patterns.state_count(),
+                                patterns.state_count()})) {
   const std::int64_t blocks = (pattern_count_ + kLargestBlock - 1) / kLargestBlock;
   // Rows of whole cache lines, unless there is only one block.
   const std::int64_t width =
@@ -202,8 +203,10 @@ LoopPruning::LoopPruning(const SitePatterns& patterns)
   codes.reserve(numbers.size() * patterns.taxa().size());
   for (std::int64_t block = 0; block < blocks; ++block) {
     for (std::size_t taxon = 0; taxon < patterns.taxa().size(); ++taxon) {
-      const auto own = patterns.codes(taxon);
-      for (std::int64_t i = 0; i < width; ++i) codes.push_back(own[numbers[block * width + i]]);
+      const std::span own = patterns.data().codes_of(taxon);
+      const std::int64_t first = patterns.data().first_rows[taxon];
+      for (std::int64_t i = 0; i < width; ++i)
+        codes.push_back(first + own[numbers[block * width + i]]);
     }
   }
   patterns_ = ad::indices(numbers, {blocks, width});

@@ -5,6 +5,7 @@
 #include "felsen/ad/ops.h"
 #include "src/fused/kernel_family.h"
 #include "src/kernels/prune.h"
+#include "src/phylo/pattern_data.h"
 
 namespace felsen {
 namespace {
@@ -14,12 +15,6 @@ using ad::Values;
 using DataPtr = std::shared_ptr<const PruningData>;
 
 constexpr std::size_t kOperandCount = 4;
-
-kernels::TipData tips_of(const SitePatterns& patterns) {
-  std::vector<std::span<const std::uint16_t>> codes;
-  for (std::size_t i = 0; i < patterns.taxa().size(); ++i) codes.push_back(patterns.codes(i));
-  return {std::move(codes), patterns.state_sets()};
-}
 
 void kernel(const KernelPass& pass) {
   const PruningData& data = *pass.attribute.as<DataPtr>();
@@ -65,7 +60,7 @@ ad::Recorded fused_vjp(ad::Call call, const ad::Mask& active) {
   call.operands.pop_back();
   Values slopes = kPruning.vjp(std::move(call.operands), weights,
                                {active.begin(), active.begin() + kOperandCount}, call.attribute);
-  const Value total = sum(weights * slopes.back());
+  const Value total = weighted_sum(slopes.back(), weights);
   auto pullback = [active, slopes = std::move(slopes)](ad::Cotangents& cotangents) {
     for (std::size_t i = 0; i < slopes.size(); ++i) {
       if (active[i]) cotangents.add(i, slopes[i] * cotangents.outputs[0]);
@@ -81,10 +76,22 @@ const ad::Primitive kWeightedPruning(ad::with_definition(
     [](const ad::Attribute& attribute, Values operands) {
       const Value weights = operands.back();
       operands.pop_back();
-      return Values{sum(kPruning(std::move(operands), attribute) * weights)};
+      return Values{weighted_sum(kPruning(std::move(operands), attribute), weights)};
     }));
 
 }  // namespace
+
+kernels::TipData tips_of(const SitePatterns& patterns) {
+  const SitePatterns::Data& data = patterns.data();
+  std::vector<std::span<const std::uint16_t>> codes;
+  for (std::size_t i = 0; i < data.taxa.size(); ++i) codes.push_back(data.codes_of(i));
+  return {std::move(codes), data.partials, data.first_rows,
+          static_cast<std::size_t>(data.state_count)};
+}
+
+Value weighted_sum(const Value& each, const Value& weights) {
+  return sum(where(weights > 0.0, each, 0.0) * weights);
+}
 
 PruningData::PruningData(SitePatterns site_patterns, Threads site_threads)
     : patterns(std::move(site_patterns)),

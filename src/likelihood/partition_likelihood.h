@@ -10,6 +10,10 @@
 
 namespace felsen {
 
+/// The one partition that has every site of the tips of `tree`.
+Partition whole_partition(const Alignment& alignment, const Tree& tree, const Model& model,
+                          const Warn& warn);
+
 /// Its parameters are one vector each: the branch lengths, one per row of the topology, then those
 /// of `parameters`.
 class PartitionLikelihood {
@@ -19,6 +23,12 @@ class PartitionLikelihood {
   const Pruning& pruning() const { return pruning_; }
   const std::vector<Parameter>& parameters() const { return parameters_; }
 
+  /// From the parameters without the lengths. The rates include the partition's relative rate.
+  SiteRates rates_at(const ad::Values& values) const;
+  /// Under Lewis's correction: the log probability that all sites vary, which the value takes off.
+  bool is_conditioned() const { return variable_sites_.has_value(); }
+  ad::Value log_condition(const ad::Value& topology, const ad::Values& parameters) const;
+
   ad::Value log_likelihood(const ad::Value& topology, const ad::Values& parameters) const;
   // One per pattern.
   ad::Value pattern_log_likelihoods(const ad::Value& topology, const ad::Values& parameters) const;
@@ -26,12 +36,8 @@ class PartitionLikelihood {
   ad::Value ancestral_states(const ad::Value& topology, const ad::Values& parameters) const;
 
  private:
-  struct Built {
-    Process process;
-    ad::Value category_rates;
-  };
-
-  Built build(const ad::Values& parameters) const;
+  Process process_at(const ad::Values& parameters) const;
+  ad::Value log_condition(const ad::Value& topology, const Process& process) const;
 
   SiteModel model_;
   Pruning pruning_;

@@ -20,9 +20,8 @@ struct Pruning::State {
         data(std::make_shared<const PruningData>(std::move(patterns), Threads(options.threads))),
         taxa(data->patterns.taxa()),
         weights(ad::tensor(data->patterns.weights())),
-        constant_states(
-            ad::tensor(indicators(shared_states(data->patterns), data->patterns.state_count()),
-                       {weights.shape()[0], data->patterns.state_count()})) {}
+        constant_states(ad::tensor(constant_partials(data->patterns),
+                                   {weights.shape()[0], data->patterns.state_count()})) {}
 
   PruningOperands operands(const Value& topology, const Process& process) const {
     const Value invariant =
@@ -38,7 +37,7 @@ struct Pruning::State {
   std::shared_ptr<const PruningData> data;
   TaxonNumbers taxa;
   Value weights;
-  /// `[pattern, state]`: one where every taxon allows the state.
+  /// See `constant_partials`.
   Value constant_states;
 };
 
@@ -63,7 +62,7 @@ Value Pruning::pattern_log_likelihoods(const Value& topology, const Process& pro
 
 Value Pruning::log_likelihood(const Value& topology, const Process& process) const {
   if (state_->engine != Engine::kNative) {
-    return sum(pattern_log_likelihoods(topology, process) * state_->weights);
+    return weighted_sum(pattern_log_likelihoods(topology, process), state_->weights);
   }
   return native_log_likelihood(state_->data, state_->operands(topology, process), state_->weights);
 }

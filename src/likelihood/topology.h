@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -11,13 +12,20 @@
 
 namespace felsen {
 
+/// The order in which to multiply in a node's children. Those of a large polytomy are scattered: in
+/// a long run of similar ones, a state's partial could leave a double's range before the others
+/// brought it back.
+std::vector<int> scattered(std::span<const int> children);
+
 class TaxonNumbers {
  public:
   /// The names must outlive this.
   explicit TaxonNumbers(const std::vector<std::string>& taxa);
 
-  /// A branch, its child and its parent for each branch, in post-order. Tips have their taxon's
-  /// number, and internal nodes follow in post-order. Throws unless the tips are the taxa.
+  /// For each node. Tips have their taxon's number, and internal nodes follow in post-order.
+  /// Throws unless the tips are the taxa.
+  std::vector<std::int64_t> numbers_of(const Tree& tree) const;
+  /// A branch, then those numbers of its child and its parent, for each branch in post-order.
   std::vector<std::int64_t> edges_of(const Tree& tree) const;
 
  private:

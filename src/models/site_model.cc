@@ -44,6 +44,21 @@ bool is_finite(const Value& x) {
 
 }  // namespace
 
+Value SiteRates::root() const { return expand_dims(weights, 1) * frequencies; }
+
+Value SiteRates::invariant_states() const {
+  return invariant.defined() ? invariant * frequencies : Value();
+}
+
+void require_finite(const SiteRates& rates) {
+  if (!is_finite(rates.rate_matrix)) {
+    fail(
+        "these rates and frequencies give no substitution process: it needs two states that occur, "
+        "a rate between them, and one stationary distribution");
+  }
+  if (!is_finite(rates.rates)) fail("the rates of the categories cannot be scaled to mean 1");
+}
+
 SiteModel::SiteModel(const Model& model, const Alphabet& alphabet,
                      const std::function<std::vector<double>()>& count_states, const Warn& warn)
     : model_(model),
@@ -160,13 +175,7 @@ void SiteModel::check_values() const {
     if (name.starts_with("category_")) fail("{} needs the rate_variation free", name);
     fail("{} has no parameter {}", family_->name, shown(name));
   }
-  const SiteRates initial = initial_rates();
-  if (!is_finite(initial.rate_matrix)) {
-    fail(
-        "these rates and frequencies give no substitution process: it needs two states that occur, "
-        "a rate between them, and one stationary distribution");
-  }
-  if (!is_finite(initial.rates)) fail("the rates of the categories cannot be scaled to mean 1");
+  require_finite(initial_rates());
 }
 
 /// Symmetric, except for an unrestricted model.

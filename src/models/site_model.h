@@ -14,6 +14,10 @@
 namespace felsen {
 
 struct SiteRates {
+  /// As a `Process` takes them.
+  ad::Value root() const;
+  ad::Value invariant_states() const;
+
   ad::Value rate_matrix;
   ad::Value frequencies;
   /// Per category. With the invariant sites, the weights sum to 1 and the mean rate is 1.
@@ -22,6 +26,9 @@ struct SiteRates {
   /// The proportion of invariant sites, if there are any.
   ad::Value invariant;
 };
+
+/// For concrete rates. Throws `InputError` unless they are a substitution process.
+void require_finite(const SiteRates& rates);
 
 class SiteModel {
  public:

@@ -45,10 +45,7 @@ Encoder::Encoder(const Alignment& alignment, const Alphabet& alphabet,
 StateSet Encoder::letter_at(const Sequence& sequence, std::size_t i) const {
   const auto byte = static_cast<unsigned char>(sequence.characters[column(i)]);
   if (letters_[byte] != 0) return letters_[byte];
-  const std::size_t set = byte - kFirstSetCharacter;
-  const std::string text = byte >= kFirstSetCharacter && set < alignment_.state_sets.size()
-                               ? "{" + alignment_.state_sets[set] + "}"
-                               : std::string(1, static_cast<char>(byte));
+  const std::string text = spelled(static_cast<char>(byte), alignment_);
   fail("{}: the sequence {} has {} at site {}, which is not a character of {} data{}",
        place_in(alignment_.source, sequence.line), shown(sequence.name), shown(text), column(i) + 1,
        name_of(alphabet_.type), hint_for(text[0], alphabet_));

@@ -1,22 +1,10 @@
 #include <unordered_map>
 
-#include "felsen/alignment.h"
 #include "src/phylo/encoder.h"
 #include "src/phylo/names.h"
+#include "src/phylo/pattern_data.h"
 
 namespace felsen {
-
-struct SitePatterns::Data {
-  Alphabet alphabet;
-  int state_count;
-  std::vector<std::string> taxa;
-  std::vector<double> weights;
-  std::vector<std::uint32_t> pattern_of_site;
-  /// By taxon, then by pattern.
-  std::vector<std::uint16_t> codes;
-  std::vector<StateSet> state_sets;
-  std::vector<std::size_t> columns;
-};
 
 namespace {
 
@@ -78,7 +66,11 @@ SitePatterns::SitePatterns(const Alignment& alignment, const Alphabet& alphabet,
     encoder.encode(alignment.sequences[row], codes);
     for (const std::uint32_t site : first_sites) *next++ = codes[site];
   }
-  data.state_sets = encoder.state_sets();
+  for (const StateSet set : encoder.state_sets()) {
+    for (int state = 0; state < data.state_count; ++state)
+      data.partials.push_back(set >> state & 1U);
+  }
+  data.first_rows.resize(rows.size());
   data.columns = columns;
   data_ = std::make_shared<const Data>(std::move(data));
 }
@@ -87,7 +79,6 @@ const Alphabet& SitePatterns::alphabet() const { return data_->alphabet; }
 int SitePatterns::state_count() const { return data_->state_count; }
 const std::vector<std::string>& SitePatterns::taxa() const { return data_->taxa; }
 const std::vector<double>& SitePatterns::weights() const { return data_->weights; }
-const std::vector<std::uint64_t>& SitePatterns::state_sets() const { return data_->state_sets; }
 
 const std::vector<std::uint32_t>& SitePatterns::pattern_of_site() const {
   return data_->pattern_of_site;
@@ -98,8 +89,9 @@ std::size_t SitePatterns::site_number(std::size_t site) const {
   return (data_->columns.empty() ? first : data_->columns.at(first)) + 1;
 }
 
-std::span<const std::uint16_t> SitePatterns::codes(std::size_t taxon) const {
-  return std::span(data_->codes).subspan(taxon * size(), size());
+std::span<const double> SitePatterns::partials(std::size_t taxon, std::size_t pattern) const {
+  const std::size_t row = data_->first_rows.at(taxon) + data_->codes_of(taxon)[pattern];
+  return std::span(data_->partials).subspan(row * state_count(), state_count());
 }
 
 }  // namespace felsen

@@ -1,52 +1,49 @@
 #include "src/phylo/statistics.h"
 
-#include <bit>
+#include <algorithm>
 
-#include "src/support/strings.h"
+#include "src/phylo/pattern_data.h"
 
 namespace felsen {
 
 std::vector<double> count_states(const SitePatterns& patterns) {
-  const std::vector<double>& weights = patterns.weights();
-  std::vector<double> by_code(patterns.state_sets().size());
-  for (std::size_t taxon = 0; taxon < patterns.taxa().size(); ++taxon) {
-    const auto codes = patterns.codes(taxon);
-    for (std::size_t i = 0; i < codes.size(); ++i) by_code[codes[i]] += weights[i];
+  const SitePatterns::Data& data = patterns.data();
+  if (!data.state_counts.empty()) return data.state_counts;
+  const std::size_t states = data.state_count;
+  std::vector<double> by_row(data.partials.size() / states);
+  for (std::size_t taxon = 0; taxon < data.taxa.size(); ++taxon) {
+    const std::span codes = data.codes_of(taxon);
+    double* own = by_row.data() + data.first_rows[taxon];
+    for (std::size_t i = 0; i < codes.size(); ++i) own[codes[i]] += data.weights[i];
   }
-  std::vector<double> counts(patterns.state_count());
-  for (std::size_t code = 0; code < by_code.size(); ++code) {
-    const StateSet set = patterns.state_sets()[code];
-    if (std::has_single_bit(set)) counts[std::countr_zero(set)] += by_code[code];
+  std::vector<double> counts(states);
+  for (std::size_t row = 0; row < by_row.size(); ++row) {
+    const std::span partials = std::span(data.partials).subspan(row * states, states);
+    if (std::ranges::count(partials, 0.0) + 1 != data.state_count) continue;
+    counts[std::ranges::max_element(partials) - partials.begin()] += by_row[row];
   }
   return counts;
 }
 
-std::vector<StateSet> shared_states(const SitePatterns& patterns) {
-  const std::vector<StateSet>& sets = patterns.state_sets();
-  std::vector<StateSet> shared(patterns.size(), ~StateSet{0});
-  for (std::size_t taxon = 0; taxon < patterns.taxa().size(); ++taxon) {
-    const auto codes = patterns.codes(taxon);
-    for (std::size_t i = 0; i < codes.size(); ++i) shared[i] &= sets[codes[i]];
-  }
-  return shared;
-}
-
-SitePatterns constant_patterns(const SitePatterns& like) {
-  const std::string characters = join(like.alphabet().states(), "");
-  Alignment alignment;
-  for (const std::string& taxon : like.taxa()) alignment.sequences.push_back({taxon, characters});
-  return {alignment, like.alphabet(), like.taxa()};
-}
-
-std::vector<double> indicators(const std::vector<StateSet>& sets, int state_count) {
-  std::vector<double> table;
-  table.reserve(sets.size() * state_count);
-  for (const StateSet set : sets) {
-    for (int state = 0; state < state_count; ++state) {
-      table.push_back(static_cast<double>(set >> state & 1U));
+std::vector<double> constant_partials(const SitePatterns& patterns) {
+  const SitePatterns::Data& data = patterns.data();
+  const std::size_t states = data.state_count;
+  std::vector<double> products(patterns.size() * states, 1);
+  // Most patterns come to zero within a few taxa, and are then passed over.
+  std::vector<std::uint8_t> is_zero(patterns.size());
+  for (std::size_t taxon = 0; taxon < data.taxa.size(); ++taxon) {
+    const std::span codes = data.codes_of(taxon);
+    const double* rows = data.partials.data() + data.first_rows[taxon] * states;
+    for (std::size_t i = 0; i < codes.size(); ++i) {
+      if (is_zero[i] != 0) continue;
+      double total = 0;
+      for (std::size_t state = 0; state < states; ++state) {
+        total += products[i * states + state] *= rows[codes[i] * states + state];
+      }
+      is_zero[i] = total == 0 ? 1 : 0;
     }
   }
-  return table;
+  return products;
 }
 
 }  // namespace felsen

@@ -3,20 +3,15 @@
 
 #include <vector>
 
-#include "src/phylo/alphabet.h"
+#include "felsen/alignment.h"
 
 namespace felsen {
 
 /// How often each state is shown without ambiguity, over all taxa and sites.
 std::vector<double> count_states(const SitePatterns& patterns);
 
-/// For each pattern, the states that every taxon allows.
-std::vector<StateSet> shared_states(const SitePatterns& patterns);
-
-/// One pattern for each state, in which every taxon of `like` has that state.
-SitePatterns constant_patterns(const SitePatterns& like);
-
-/// Row-major, with a one for each state of each set.
-std::vector<double> indicators(const std::vector<StateSet>& sets, int state_count);
+/// `[pattern][state]`: the product of all taxa's partials. For sequences it is one where every
+/// taxon allows the state.
+std::vector<double> constant_partials(const SitePatterns& patterns);
 
 }  // namespace felsen

@@ -60,10 +60,11 @@ Tree::Tree(std::vector<int> parents, std::vector<double> lengths, std::vector<st
       name_(std::move(name)) {
   if (parents_.empty()) fail("the tree has no branches");
   if (parents_.size() >= limits::kTreeNodes) fail("the tree has over {} nodes", limits::kTreeNodes);
-  if (lengths_.size() != parents_.size() || labels_.size() != parents_.size() + 1) {
-    fail("a tree of {} branches needs as many lengths and one more label, not {} and {}",
+  if (lengths_.size() != parents_.size() || labels_.size() > parents_.size() + 1) {
+    fail("a tree of {} branches needs as many lengths and at most one more label, not {} and {}",
          parents_.size(), lengths_.size(), labels_.size());
   }
+  labels_.resize(parents_.size() + 1);
   const Digraph graph = digraph_of(parents_);
   postorder_ = postorder_from(root(), graph);
   for (int node = 0; node <= root(); ++node) {

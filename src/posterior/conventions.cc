@@ -85,7 +85,7 @@ std::vector<std::size_t> entries_without_prior(const Posterior& posterior, std::
 
 }  // namespace
 
-std::vector<std::string> hold_undetermined(Posterior& posterior, const Warn& warn) {
+void hold_undetermined(Posterior& posterior, const Warn& warn) {
   for (const Partition& partition : posterior.data.partitions()) {
     for (const std::string& name : partition.model.held) {
       const std::string label = partition.name.empty() ? name : partition.name + "." + name;
@@ -96,22 +96,28 @@ std::vector<std::string> hold_undetermined(Posterior& posterior, const Warn& war
     if (has_fixed(*posterior.find(name))) tell(warn, "{} is fixed at its default", name);
   }
   if (posterior.time_tree) hold_clock_rate(posterior, warn);
+}
 
+std::vector<std::string> hold_units(Posterior& posterior) {
   std::vector<std::string> notes;
-  for (std::size_t position = 0; position < posterior.parameters.list().size(); ++position) {
-    Parameter& parameter = posterior.parameters.list()[position];
-    const std::string_view base = base_name(parameter);
-    if ((base != "rates" && base != "category_rates") || is_anchored(posterior, position)) continue;
-    const double unit = parameter.values.back();
-    if (unit > 0) {
-      for (double& rate : parameter.values) rate /= unit;
-    }
-    parameter.values.back() = 1;
-    const std::string last = parameter.label(parameter.values.size() - 1);
-    posterior.parameters.fix(last);
+  std::vector<Parameter>& list = posterior.parameters.list();
+  for (std::size_t position = 0; position < list.size(); ++position) {
+    const bool is_exchange = base_name(list[position]) == "rates";
+    if ((!is_exchange && base_name(list[position]) != "category_rates") ||
+        is_anchored(posterior, position))
+      continue;
+    std::vector<double>& rates = list[position].values;
+    std::size_t held = std::ranges::max_element(rates) - rates.begin();
+    if (is_exchange && rates.back() > 1e-4 * rates[held]) held = rates.size() - 1;
+    const double unit = is_exchange ? rates[held]
+                                    : std::inner_product(rates.begin(), rates.end(),
+                                                         list[position + 1].values.begin(), 0.0);
+    for (double& rate : rates) rate /= unit;
+    const std::string label = list[position].label(held);
+    posterior.parameters.fix(label);
     notes.push_back(fmt::format(
         "Only the ratios of {} are identifiable, so {} is held, and the others are relative to it.",
-        parameter.name, last));
+        list[position].name, label));
   }
   return notes;
 }
@@ -125,26 +131,20 @@ void hold_degenerate(Posterior& posterior, const Warn& warn) {
          name, scale->values[0], spread);
     scale->fixed = {true};
   }
+  const auto sets_size = [](const Prior& prior) {
+    return prior.target.position == 1 ||
+           (prior.target.position == 0 && prior.distribution.kind != Distribution::kExponential);
+  };
+  if (posterior.time_tree && !posterior.time_tree->has_serial_tips() && posterior.has_prior(0) &&
+      posterior.find("clock_rate")->is_free() &&
+      std::ranges::none_of(posterior.priors, sets_size)) {
+    tell(warn,
+         "an exponential calibration has its mode at zero, where the heights will go; use sample");
+  }
   const Parameter* rates = posterior.find("branch_rates");
   if (rates && rates->is_free() && !posterior.find("rate_sigma") &&
       !posterior.has_prior(posterior.position_of(rates->name))) {
     tell(warn, "rate and time cannot be told apart while branch_rates are free; give rate_sigma");
-  }
-}
-
-void normalize_category_rates(Posterior& posterior) {
-  std::vector<Parameter>& list = posterior.parameters.list();
-  for (std::size_t position = 0; position < list.size(); ++position) {
-    Parameter& rates = list[position];
-    if (base_name(rates) != "category_rates" || posterior.has_prior(position) ||
-        std::ranges::count(rates.fixed, true) != 1 || !rates.fixed.back() ||
-        rates.values.back() != 1) {
-      continue;
-    }
-    const std::vector<double>& weights = list[position + 1].values;
-    const double mean =
-        std::inner_product(weights.begin(), weights.end(), rates.values.begin(), 0.0);
-    for (double& rate : rates.values) rate /= mean;
   }
 }
 

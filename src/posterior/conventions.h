@@ -8,15 +8,16 @@
 
 namespace felsen {
 
-/// Holds the values that model strings gave in braces, and each scale that nothing determines.
-/// Returns notes on those that are held as a unit for the others.
-std::vector<std::string> hold_undetermined(Posterior& posterior, const Warn& warn);
+/// Holds the values that model strings gave in braces, and a clock rate that nothing determines.
+void hold_undetermined(Posterior& posterior, const Warn& warn);
+
+/// Where only the ratios of some rates matter, holds one as the unit, and returns a note on it.
+/// That is the last exchange rate, scaled to one, or the largest if the last is near zero. Category
+/// rates are scaled to mean one, and the largest is held.
+std::vector<std::string> hold_units(Posterior& posterior);
 
 /// Holds the scale parameters whose joint mode is degenerate.
 void hold_degenerate(Posterior& posterior, const Warn& warn);
-
-/// Scales free category rates to mean one, as the likelihood does.
-void normalize_category_rates(Posterior& posterior);
 
 /// Gives each free entry that has no proper prior one, and returns them with their labels.
 std::vector<std::pair<std::string, Distribution>> add_default_priors(Posterior& posterior);

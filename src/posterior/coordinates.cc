@@ -113,16 +113,21 @@ Coordinates::Coordinates(const Posterior& posterior, Purpose purpose)
 
 void Coordinates::add_shares(Shares shares, std::vector<bool>& is_held) {
   if (shares.places.empty()) return;
-  const std::int64_t largest =
-      std::ranges::max(shares.places, {}, [&](std::int64_t place) { return plain_[place]; });
-  const double unit = plain_[largest];
-  for (std::size_t i = 0; i < shares.places.size(); ++i) {
-    const std::int64_t place = shares.places[i];
-    shares.total += shares.weights[i] * plain_[place];
-    is_held[place] = place == largest || unit == 0;
-    if (unit > 0) plain_[place] /= unit;
+  const auto largest = std::ranges::max_element(shares.places, {},
+                                                [&](std::int64_t place) { return plain_[place]; });
+  std::swap(shares.weights[largest - shares.places.begin()], shares.weights.back());
+  std::swap(*largest, shares.places.back());
+  if (plain_[shares.places.back()] == 0) {
+    for (const std::int64_t place : shares.places) is_held[place] = true;
+    return;
   }
-  if (unit > 0) shares_.push_back(std::move(shares));
+  for (std::size_t i = shares.places.size(); i-- > 0;) {
+    const double share = shares.weights[i] * plain_[shares.places[i]];
+    plain_[shares.places[i]] = shares.total > 0 ? share / shares.total : 1;
+    shares.total += share;
+  }
+  is_held[shares.places.back()] = true;
+  shares_.push_back(std::move(shares));
 }
 
 void Coordinates::add_all_shares(std::vector<bool>& is_held) {
@@ -154,7 +159,8 @@ Link Coordinates::link_for(std::size_t position, std::size_t entry) const {
   const double root = ratios_ ? posterior_.parameters["heights"].back() : 1;
   const double unit = parameter.name == "growth_rate" ? 1 / root : 1;
   Interval range = is_height ? ratios_->range_of(entry) : posterior_.range_of(position, entry);
-  if (base_name(parameter) == "relative_rate") range = {0, kInfinity};
+  if (posterior_.is_simplex(position) || base_name(parameter) == "relative_rate")
+    range = {0, kInfinity};
   if (has_standard_scores_ && parameter.name == "branch_rates") range = {};
 
   if (purpose_ == Purpose::kSampling) return sampling_link(range, unit);
@@ -192,12 +198,14 @@ Coordinates::Point Coordinates::point_at(const Value& x) const {
   Value plain = plain_at(x, log_jacobian);
   for (const Shares& shares : shares_) {
     const Value places = ad::indices(shares.places);
-    const Value own = gather(plain, places);
-    const Value factor = shares.total / sum(own * ad::tensor(shares.weights));
-    plain = scatter(std::move(plain), places, own * factor);
-    const auto held = std::ranges::find(shares.places, 1.0, [&](auto i) { return plain_[i]; });
-    log_jacobian = log_jacobian + std::ssize(shares.places) * log(factor) +
-                   std::log(shares.weights[held - shares.places.begin()] / shares.total);
+    const Value odds = gather(plain, places);
+    const Value order = ad::arange(std::ssize(shares.places));
+    const Value is_free = order < std::ssize(shares.places) - 1;
+    const Value taken = where(is_free, log1p(odds), 0.0);
+    const Value log_factors = log(shares.total / ad::tensor(shares.weights)) -
+                              sum(where(order <= expand_dims(order, 1), taken, 0.0), 1);
+    plain = scatter(std::move(plain), places, odds * exp(log_factors));
+    log_jacobian = log_jacobian + sum(where(is_free, log_factors - taken, 0.0));
   }
   Values values;
   for (std::size_t position = 0; position < offsets_.size(); ++position) {

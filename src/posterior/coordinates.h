@@ -1,7 +1,7 @@
 // The numbers in which a posterior is searched or sampled.
 //
 // Each coordinate is linked to one *plain* number that lies between bounds. Most plain numbers are
-// entries of parameters. The others are ratios that make the heights, weights that are scaled to a
+// entries of parameters. The others are ratios that make the heights, odds that make shares of a
 // fixed sum, and the standard scores of a relaxed clock's rates.
 #pragma once
 
@@ -62,7 +62,8 @@ class Coordinates {
   void choose_idle_ratios(std::span<double> x) const;
 
  private:
-  /// Plain numbers that are scaled until their weighted sum is `total`. The largest is held at one.
+  /// Entries whose weighted sum is `total`. Each one's plain number is its share over that of those
+  /// after it, which for a Dirichlet are independent. The largest comes last, and is held at one.
   struct Shares {
     std::vector<std::int64_t> places;
     std::vector<double> weights;

@@ -69,6 +69,12 @@ Posterior::Posterior(Data likelihood, Tree given_tree, const Assumptions& assump
   });
   for (const auto& prior : assumptions.priors) {
     const std::string source = "priors." + prior.first;
+    if (prior.first.ends_with("frequencies") && !parameters.find(prior.first)) {
+      fail(
+          "{}: there is no such parameter; frequencies are constant unless they are a list, "
+          "\"estimate\" or +FO",
+          source);
+    }
     at_place(source, [&] { add_prior({source, parameters.select(prior.first), prior.second}); });
   }
   for (std::size_t i = 0; i < assumptions.calibrations.size(); ++i) {
@@ -95,8 +101,10 @@ void Posterior::declare_parameters(const Assumptions& assumptions) {
           {"clock_rate", {1}, Domain::kPositive}};
   if (assumptions.clock == Clock::kRelaxed) {
     list.push_back({"branch_rates", ones, Domain::kPositive, true});
-    if (assumptions.values.contains("rate_sigma")) {
-      list.push_back({"rate_sigma", {1}, Domain::kPositive});
+    if (assumptions.values.contains("rate_sigma") ||
+        std::ranges::any_of(assumptions.priors,
+                            [](const auto& prior) { return prior.first == "rate_sigma"; })) {
+      list.push_back({"rate_sigma", {0.5}, Domain::kPositive});
     }
   }
   first_of_tree_prior_ = list.size();
@@ -157,7 +165,7 @@ bool Posterior::is_simplex(std::size_t position) const {
 
 Interval Posterior::range_of(std::size_t position, std::size_t entry) const {
   Interval range = range_of_domain(parameters.list()[position].domain);
-  if (is_simplex(position)) return range;
+
   for (const Prior& prior : priors) {
     if (selects(prior.target, position, entry)) range = range & prior.distribution.support();
   }

@@ -54,7 +54,7 @@ class Posterior {
   bool has_priors() const;
   /// Whether any prior is on this entry, or on any entry of the parameter.
   bool has_prior(std::size_t position, std::optional<std::size_t> entry = {}) const;
-  /// What the domain and the priors allow an entry. Those on a simplex are left out.
+  /// What the domain and the priors allow an entry.
   Interval range_of(std::size_t position, std::size_t entry) const;
   /// Whether only the shares of its entries in their sum matter, to the likelihood and the priors.
   bool is_simplex(std::size_t position) const;

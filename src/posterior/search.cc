@@ -1,125 +1,136 @@
 #include "src/posterior/search.h"
 
 #include <cmath>
-#include <map>
 
-#include "src/posterior/coordinates.h"
+#include "felsen/ad.h"
+#include "src/posterior/climb.h"
+#include "src/posterior/evaluation.h"
 #include "src/support/fail.h"
-#include "src/support/random.h"
 #include "src/support/strings.h"
 
 namespace felsen {
 namespace {
 
-class Curvatures {
- public:
-  Curvatures(const Posterior& posterior, const Coordinates& coordinates)
-      : posterior_(posterior), coordinates_(coordinates) {
-    for (std::size_t i = 0; i < coordinates.axes().size(); ++i) {
-      const auto& [position, entry, link] = coordinates.axes()[i];
-      if (position < posterior.length_parameter_count()) continue;
-      // Each partition's parameters are independent of another's, but for the relative rates.
-      const Parameter& parameter = posterior.parameters.list()[position];
-      const std::string_view base = base_name(parameter);
-      probes_[{base == "relative_rate" ? parameter.name : base, entry}].push_back(i);
-    }
-  }
+/// What another cycle at the kinks, or another start, must gain.
+constexpr double kWorthwhile = 1e-3;
 
-  std::vector<double> operator()(std::span<double> position) const {
-    coordinates_.choose_idle_ratios(position);
-    const std::vector<double> x(position.begin(), position.end());
-    std::vector<double> curvatures = of_lengths(x);
-    measure_others(x, curvatures);
-    for (double& curvature : curvatures) {
-      if (!(curvature > 1 && std::isfinite(curvature))) curvature = 1;
+/// Marks as fixed each height that sits where the tree prior has a kink or a jump, and that loses
+/// by a step either way. Left free, it would stop every line search.
+void pin_blocked_heights(Posterior& posterior) {
+  const std::vector<double> of_likelihood =
+      evaluate(posterior, {.gradient = true}).gradient["heights"];
+  const ad::Function prior(ad::value_and_grad([&](const ad::Values& heights) {
+    ad::Values values = tensors_of(posterior.parameters);
+    values[0] = heights[0];
+    return posterior.log_prior(values);
+  }));
+  Parameter& heights = posterior.parameters.list()[0];
+  const ad::Value here = ad::tensor(heights.values);
+  const double step = 1e-5 * heights.values.back();
+  const double value = prior({here})[0].item();
+  const std::vector<double> above = prior({here + step})[1].to_vector();
+  const std::vector<double> below = prior({here - step})[1].to_vector();
+  heights.fixed.resize(above.size());
+  for (std::size_t i = 0; i < above.size(); ++i) {
+    const auto loses = [&](double move) {
+      return !(prior({scatter_add(here, i, move)})[0].item() + of_likelihood[i] * move > value);
+    };
+    const bool is_rough = std::abs(above[i] - below[i]) > 1e-3 * std::abs(above[i]);
+    if (is_rough && loses(step) && loses(-step)) heights.fixed[i] = true;
+  }
+}
+
+class Searcher {
+ public:
+  Searcher(Posterior& posterior, MaximizeOptions options)
+      : posterior_(posterior), options_(std::move(options)) {}
+
+  /// Keeps the best of the modes that the given start and some others lead to.
+  Summit run() {
+    Summit best = settle();
+    for (const auto& [shape, invariant] : {std::pair(0.3, 0.0), std::pair(2.0, 0.5)}) {
+      const Parameters found = posterior_.parameters;
+      if (is_stopped_ || !restart_rate_variation(shape, invariant)) break;
+      try {
+        if (Summit other = settle(); other.value > best.value + kWorthwhile) {
+          best = std::move(other);
+          continue;
+        }
+      } catch (const InputError&) {
+        is_stopped_ = true;  // A prior rules such starts out.
+      }
+      posterior_.parameters = found;
     }
-    return curvatures;
+    best.iterations = iterations_;
+    return best;
   }
 
  private:
-  /// The information that counts of changes on each branch would hold. Where a coordinate moves
-  /// many branches, their sum of squares is estimated with random signs.
-  std::vector<double> of_lengths(const std::vector<double>& x) const {
-    const double sites = posterior_.data.site_count();
-    const Parameters at = posterior_.likelihood_parameters(coordinates_.parameters(x));
-    const int probes = posterior_.time_tree ? 16 : 1;
-    Random random{0};
-    std::vector<double> sums(x.size());
-    for (int probe = 0; probe < probes; ++probe) {
-      std::vector<double> weights;
-      for (const double length : at["branch_lengths"]) {
-        // A long branch tells little, since its changes overwrite each other.
-        const double information = sites / (length + 0.1 / sites) / (1 + 4 * length * length);
-        weights.push_back(std::copysign(std::sqrt(information), random.uniform() - 0.5));
-      }
-      const std::vector<double> slopes = coordinates_.density().pull_back_lengths(x, weights);
-      for (std::size_t i = 0; i < x.size(); ++i) sums[i] += slopes[i] * slopes[i] / probes;
-    }
-    return sums;
+  Summit step(bool has_kinks) {
+    MaximizeOptions options = options_;
+    options.has_kinks = has_kinks;
+    options.most_iterations -= std::min(iterations_, options.most_iterations);
+    options.goes_on = [&](std::size_t iteration, double value) {
+      is_stopped_ = options_.goes_on && !options_.goes_on(iterations_ + iteration, value);
+      return !is_stopped_;
+    };
+    Summit summit = climb(posterior_, std::move(options));
+    iterations_ += summit.iterations;
+    return summit;
   }
 
-  /// By differences of the gradient.
-  void measure_others(const std::vector<double>& x, std::vector<double>& curvatures) const {
-    constexpr double kStep = 1e-5;
-    if (probes_.empty()) return;
-    std::vector<double> before(x.size());
-    std::vector<double> after(x.size());
-    coordinates_.log_density(x, before);
-    for (const auto& [name, axes] : probes_) {
-      std::vector<double> moved = x;
-      for (const std::size_t i : axes) {
-        moved[i] += x[i] + kStep < coordinates_.axes()[i].link.bounds().high ? kStep : -kStep;
-      }
-      if (!std::isfinite(coordinates_.log_density(moved, after))) continue;
-      for (const std::size_t i : axes) {
-        curvatures[i] = std::abs((after[i] - before[i]) / (moved[i] - x[i]));
-      }
+  Summit settle() {
+    const bool has_kinks =
+        posterior_.time_tree && posterior_.parameters.list()[0].is_free() &&
+        (posterior_.has_prior(0) ||
+         (posterior_.tree_prior && posterior_.tree_prior->has_kinks(*posterior_.time_tree)));
+    Summit summit = step(has_kinks);
+    if (!has_kinks) return summit;
+    const std::vector<bool> fixed = posterior_.parameters.list()[0].fixed;
+    for (double before = -kInfinity; summit.converged && summit.value > before + kWorthwhile;) {
+      before = summit.value;
+      pin_blocked_heights(posterior_);
+      summit = step(true);
+      // The other parameters are smooth, and so must have no slope left.
+      posterior_.parameters.fix("heights");
+      if (summit.converged) summit = step(false);
+      posterior_.parameters.list()[0].fixed = fixed;
     }
+    return summit;
   }
 
-  const Posterior& posterior_;
-  const Coordinates& coordinates_;
-  /// The axes that one difference measures.
-  std::map<std::pair<std::string_view, std::size_t>, std::vector<std::size_t>> probes_;
+  /// Invariant sites and slow categories can explain the same sites, and below a small shape the
+  /// likelihood is flat. Returns whether there is such a doubt.
+  bool restart_rate_variation(double shape, double invariant) {
+    bool has_changed = false;
+    std::vector<Parameter>& list = posterior_.parameters.list();
+    for (std::size_t i = 0; i < list.size(); ++i) {
+      if (base_name(list[i]) != "shape" || !list[i].is_free()) continue;
+      const bool has_rival =
+          i + 1 < list.size() && base_name(list[i + 1]) == "invariant" && list[i + 1].is_free();
+      if (!has_rival && list[i].values[0] > 0.03) continue;
+      list[i].values = {shape};
+      if (has_rival) list[i + 1].values = {invariant};
+      has_changed = true;
+    }
+    return has_changed;
+  }
+
+  Posterior& posterior_;
+  const MaximizeOptions options_;
+  std::size_t iterations_ = 0;
+  bool is_stopped_ = false;
 };
-
-std::vector<std::string> at_limits(const Posterior& posterior, const Coordinates& coordinates,
-                                   const std::vector<double>& x) {
-  std::vector<std::string> labels;
-  for (std::size_t i = 0; i < x.size(); ++i) {
-    const auto& [position, entry, link] = coordinates.axes()[i];
-    const Interval allowed = posterior.range_of(position, entry);
-    const bool is_height = posterior.time_tree && position == 0;
-    const bool is_ratio = is_height && link.kind == Link::kLinear;
-    if ((!is_ratio && x[i] >= link.bounds().high && link.range.high < allowed.high) ||
-        (!is_height && x[i] <= link.bounds().low && link.range.low > allowed.low)) {
-      labels.push_back(posterior.parameters.list()[position].label(entry));
-    }
-  }
-  return labels;
-}
 
 }  // namespace
 
 Search find_mode(Posterior& posterior, MaximizeOptions options, const Warn& warn) {
-  const Coordinates coordinates(posterior, Purpose::kSearch);
-  if (coordinates.axes().empty()) return {0, true};
-  for (const Coordinates::Axis& axis : coordinates.axes()) {
-    options.lower.push_back(axis.link.bounds().low);
-    options.upper.push_back(axis.link.bounds().high);
+  const Summit summit = Searcher(posterior, std::move(options)).run();
+  if (!summit.at_limits.empty()) {
+    tell(warn, "the data set no limit to {}, so the search stopped at its own",
+         shown_list(summit.at_limits));
   }
-  options.curvatures = Curvatures(posterior, coordinates);
-  options.has_kinks =
-      posterior.time_tree && posterior.parameters.list()[0].is_free() &&
-      (posterior.has_prior(0) ||
-       (posterior.tree_prior && posterior.tree_prior->has_kinks(*posterior.time_tree)));
-  const Maximum maximum = maximize(std::bind_front(&Coordinates::log_density, &coordinates),
-                                   coordinates.start(), options);
-  if (const auto labels = at_limits(posterior, coordinates, maximum.position); !labels.empty()) {
-    tell(warn, "the data set no limit to {}, so the search stopped at its own", shown_list(labels));
-  }
-  posterior.parameters = coordinates.parameters(maximum.position);
-  return {maximum.iterations, maximum.converged};
+  return {summit.iterations, summit.converged};
 }
 
 }  // namespace felsen

@@ -28,7 +28,8 @@ struct Spread {
 };
 
 /// By the delta method, for each entry of each parameter.
-std::vector<Spread> spreads_of_entries(const Coordinates& coordinates) {
+std::vector<Spread> spreads_of_entries(const Coordinates& coordinates,
+                                       std::vector<std::string>& notes) {
   const std::vector<double>& x = coordinates.start();
   const Eigen::Index size = std::ssize(x);
   std::vector<double> slopes(size);
@@ -64,6 +65,10 @@ std::vector<Spread> spreads_of_entries(const Coordinates& coordinates) {
   if (moving.empty()) return spreads;
   const Matrix scaled = scales.asDiagonal() * information * scales.asDiagonal();
   const Eigen::SelfAdjointEigenSolver<Matrix> solver(scaled(moving, moving));
+  if (solver.eigenvalues()[0] < -1e3 * kFlatEigenvalue) {
+    notes.emplace_back(
+        "The Hessian is not negative definite, so this may be no maximum; try another start.");
+  }
   const Matrix gradients = (jacobian * scales.asDiagonal()).eval()(Eigen::all, moving);
   const Matrix squares = (gradients * solver.eigenvectors()).cwiseAbs2();
   const auto is_curved = solver.eigenvalues().array() > kFlatEigenvalue;
@@ -84,10 +89,9 @@ std::vector<Spread> spreads_of_entries(const Coordinates& coordinates) {
 
 StandardErrors standard_errors(const Posterior& posterior) {
   const Coordinates coordinates(posterior, Purpose::kCurvature);
-  std::vector<Spread> spreads;
-  if (!coordinates.axes().empty()) spreads = spreads_of_entries(coordinates);
-
   StandardErrors errors;
+  std::vector<Spread> spreads;
+  if (!coordinates.axes().empty()) spreads = spreads_of_entries(coordinates, errors.notes);
   std::vector<std::string> at_bound;
   std::vector<std::string> not_identifiable;
   std::size_t place = 0;

@@ -2,7 +2,9 @@
 
 #include <cmath>
 #include <numeric>
+#include <set>
 
+#include "felsen/rates.h"
 #include "src/posterior/coordinates.h"
 #include "src/posterior/evaluation.h"
 #include "src/posterior/search.h"
@@ -116,7 +118,9 @@ void move_into_ranges(Posterior& posterior) {
   for (const Prior& prior : posterior.priors) {
     const auto [position, first, count] = prior.target;
     Parameter& parameter = posterior.parameters.list()[position];
-    if (posterior.is_simplex(position) || parameter.name == "heights") continue;
+    if (posterior.is_simplex(position) || base_name(parameter) == "relative_rate" ||
+        parameter.name == "heights")
+      continue;
     for (std::size_t i = first; i < first + count; ++i) {
       const auto [low, high] = posterior.range_of(position, i);
       for (const double other : {prior.distribution.typical(), (low + high) / 2, 2 * low + 1}) {
@@ -174,28 +178,67 @@ std::optional<RootToTip> choose_times(Posterior& posterior, const Warn& warn) {
   return line;
 }
 
-/// Sums are brought to what they must be, and free shares off zero.
-void normalize_shares(Posterior& posterior) {
+/// A free entry of a group whose weighted sum is set.
+struct Share {
+  double* value;
+  double weight;
+  Interval range;
+};
+
+/// Scales the shares to `total`, while it keeps them inside their ranges and off zero.
+void balance(const std::vector<Share>& shares, double total) {
+  for (int pass = 0; pass < 200; ++pass) {
+    double sum = 0;
+    for (const auto& [value, weight, range] : shares) {
+      const double margin =
+          range.low > 0 || range.high < 1e3 ? std::min(range.high - range.low, 1.0) / 100 : 1e-5;
+      *value = std::clamp(*value, range.low + margin, range.high - margin);
+      sum += weight * *value;
+    }
+    for (const Share& share : shares) *share.value *= total / sum;
+  }
+}
+
+void balance_shares(Posterior& posterior) {
   double room = posterior.data.site_count();
-  double taken = 0;
+  std::vector<Share> relative_rates;
   std::size_t partition = 0;
-  std::vector<double*> free_rates;
   for (std::size_t position = 0; position < posterior.parameters.list().size(); ++position) {
     Parameter& parameter = posterior.parameters.list()[position];
     if (base_name(parameter) == "relative_rate") {
-      const double share = posterior.data.site_count(partition++) * parameter.values[0];
-      if (parameter.is_free()) free_rates.push_back(parameter.values.data());
-      parameter.is_free() ? taken += share : room -= share;
+      const double sites = posterior.data.site_count(partition++);
+      if (parameter.is_free()) {
+        relative_rates.push_back({parameter.values.data(), sites, posterior.range_of(position, 0)});
+      } else {
+        room -= sites * parameter.values[0];
+      }
     } else if (posterior.is_simplex(position) && parameter.fixed.empty()) {
-      for (double& x : parameter.values) x = std::max(x, 1e-5);
+      std::vector<Share> entries;
       const double total = total_of(parameter.values);
-      for (double& x : parameter.values) x /= total;
+      for (double& value : parameter.values) {
+        value /= total;
+        entries.push_back({&value, 1, posterior.range_of(position, entries.size())});
+      }
+      balance(entries, 1);
     }
   }
-  if (!free_rates.empty() && room <= 0) {
+  if (!relative_rates.empty() && room <= 0) {
     fail("the relative rates must have mean 1 over the sites, and the fixed ones alone exceed it");
   }
-  for (double* rate : free_rates) *rate *= room / taken;
+  balance(relative_rates, room);
+}
+
+/// The likelihood has no slope in an extreme shape, nor one that would part equal rates.
+void leave_plateaus(Parameters& parameters) {
+  for (Parameter& parameter : parameters.list()) {
+    if (!parameter.fixed.empty()) continue;
+    std::vector<double>& values = parameter.values;
+    if (base_name(parameter) == "shape") values[0] = std::clamp(values[0], 0.1, 100.0);
+    if (base_name(parameter) == "category_rates" &&
+        std::set(values.begin(), values.end()).size() < values.size()) {
+      values = gamma_rates(1.0, static_cast<int>(values.size())).to_vector();
+    }
+  }
 }
 
 }  // namespace
@@ -210,7 +253,8 @@ std::optional<RootToTip> choose_start(Posterior& posterior, const Warn& warn) {
              ? "; all tips are taken to be of one age"
              : "");
   }
-  normalize_shares(posterior);
+  balance_shares(posterior);
+  leave_plateaus(posterior.parameters);
   std::optional<RootToTip> line;
   if (posterior.time_tree) {
     line = choose_times(posterior, warn);

@@ -10,6 +10,7 @@ inline constexpr std::size_t kTaxa = 10'000'000;
 inline constexpr std::size_t kTreeNodes = 2 * kTaxa;
 inline constexpr std::size_t kSites = 1'000'000'000;
 inline constexpr int kStates = 64;
+inline constexpr std::size_t kPartialsPerTaxon = 65'535;
 inline constexpr int kCategories = 256;
 inline constexpr int kThreads = 1024;
 inline constexpr std::size_t kNameBytes = 1'000'000;

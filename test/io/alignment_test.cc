@@ -68,7 +68,9 @@ TEST(Alignments, NexusDeclaresTypesSymbolsAndSets) {
       "#NEXUS\nbegin data; dimensions nchar=4; format datatype=standard symbols=\"a~c x\"; "
       "matrix\nt a{ab}(b,x)?;");
   const SitePatterns patterns(alignment, Model::parse("Mk").alphabet_for(alignment), {"t"});
-  EXPECT_THAT(patterns.state_sets(), ::testing::ElementsAre(1, 3, 10, 15));
+  for (std::size_t i = 0; const std::uint64_t set : {1, 3, 10, 15}) {
+    EXPECT_EQ(testing::state_set(patterns, 0, i++), set);
+  }
 }
 
 TEST(Alignments, WhatIsPassedOverIsWarnedOf) {

@@ -20,7 +20,7 @@ TEST(Dates, ADayIsItsMiddayAndASpanItsMiddle) {
   EXPECT_TRUE(parse_date("2003-02").is_span);
   EXPECT_EQ(parse_date("2003").year, 2003);
   EXPECT_EQ(parse_date("-450,25").year, -450.25);
-  for (const char* text : {"1900-02-29", "2003-13", "2003-04-31", "2003-1-257"}) {
+  for (const char* text : {"1900-02-29", "2003-13", "2003-04-31", "2003-1-257", "2003-XX-12"}) {
     EXPECT_THAT(error_of([&] { parse_date(text); }), says("calendar has no", text));
   }
   for (const char* text : {"02/07/2004", "04-07-02", "NA", "nan", "", "2001-2-3-4"}) {
@@ -42,10 +42,19 @@ TEST(Dates, TablesAreReadAsSpreadsheetsSaveThem) {
            "\"\"2\"\n",
            "#name\tdate submitted\tCollection "
            "date\nother\t?\t?\na_1\t2010\t2001.5\nb,\"2\t2011\t2002\n",
+           "strain;collected;submission_date;last_updated\na_1;2001.5;2010;2011\nb,\"2;2002;2010;"
+           "2011\n",
+           "contact;name;date\nb,\"2;a_1;2001.5\na_1;b,\"2;2002\n",
+           "Flu study;dates of 2024\nname;length;when\na_1;1700;2001-07-02\nb,\"2;1700;2002\n",
+           "\"name\" \"length\" \"date\"\n\"1\" \"a_1\" 1700 2001.5\n\"2\" b,\"2 1700 2002\n",
            "1;a_1;Peru;2001-07-02\n2;b,\"2;Chad;2002.0\n3;a_1;Peru;2001.5\n",
        }) {
     EXPECT_TRUE(near(read(table), {2001.5, 2002})) << table;
   }
+}
+
+TEST(Dates, AYearTakesItsMonthAndDay) {
+  EXPECT_TRUE(near(read("name;year;month;day\na_1;2001;7;2\nb,\"2;2002;;\n"), {2001.5, 2002.5}));
 }
 
 TEST(Dates, FaultsNameTheFileAndTheTip) {

@@ -137,6 +137,48 @@ TEST(Dating, FaultsNameTheKeyAndTheCause) {
   }
 }
 
+TEST(Fit, ASkygridsJumpsDoNotStopTheOtherParameters) {
+  const json result =
+      run_job(fit, example(R"({"outputs": ["gradient", "prior_gradient"], "model": "HKY+G4",
+      "tree_prior": {"model": "skygrid", "population_size": null, "cutoff": 20,
+                     "log_population_sizes": [0, 3, 0, 3, 0, 3, 0, 3, 0, 3, 0, 3]}})"))
+          .result;
+  EXPECT_TRUE(result["converged"]);
+  EXPECT_NEAR(result["gradient"]["kappa"], 0, 1e-2);
+  for (const double slope : result["prior_gradient"]["log_population_sizes"])
+    EXPECT_NEAR(slope, 0, 1e-2);
+}
+
+TEST(Fit, StartsOnAPlateauOrOutsideAPriorStillReachTheMode) {
+  const auto fitted = [](const std::string& patch) {
+    json whole = json::parse(
+        R"({"alignment": "dna.fasta", "tree": "tree.nwk", "model": {"substitution": "K80"}})");
+    whole.merge_patch(json::parse(patch));
+    return run_job(fit, parse_job(Text::of(whole.dump(), "job"), "data")).result;
+  };
+  const double gamma = fitted(R"({"model": {"rate_variation": "gamma"}})")["log_likelihood"];
+  EXPECT_NEAR(fitted(R"({"model": {"rate_variation": "gamma", "shape": 0.005}})")["log_likelihood"],
+              gamma, 1e-4);
+  EXPECT_GT(fitted(R"({"model": {"rate_variation": "gamma", "invariant": 0.6}})")["log_likelihood"],
+            gamma - 2e-3);
+  EXPECT_GT(fitted(R"({"model": {"rate_variation": "free", "category_rates": [1, 1, 1, 1]}})")
+                ["log_likelihood"],
+            gamma - 2e-3);
+  const json rates =
+      fitted(R"({"partitions": [{"name": "a", "sites": "1-200"}, {"name": "b", "sites": "201-600"}],
+      "priors": {"a.relative_rate": {"distribution": "uniform", "low": 1.3, "high": 1.6}}})")
+          ["parameters"];
+  EXPECT_NEAR(rates["a.relative_rate"].get<double>() + 2 * rates["b.relative_rate"].get<double>(),
+              3, 1e-12);
+
+  // No site changes between G and T, so that rate cannot be the unit.
+  const json no_gt = fitted(
+      R"({"alignment": {"sequences": {"a": "AAACCGACGTACGTACGTACGT", "b": "CGTGTGACGTACGTACGTACGT"}},
+      "tree": "(a,b);", "model": "SYM"})");
+  EXPECT_EQ(no_gt["parameters"]["rates"][5], 0);
+  EXPECT_EQ(std::ranges::max(no_gt["parameters"]["rates"].get<std::vector<double>>()), 1);
+}
+
 TEST(Files, AFitWritesAJobThatReproducesItAndReplacesNothing) {
   Job partitioned = read_job("data/partitioned.json", {});
   partitioned.files.prefix = prefix("new/folder/partitioned");
@@ -148,6 +190,8 @@ TEST(Files, AFitWritesAJobThatReproducesItAndReplacesNothing) {
     EXPECT_THAT(error_of([&] { run_job(fit, job); }), says(".nwk exists", "--overwrite"));
     job.files.may_overwrite = true;
     EXPECT_EQ(run_job(fit, job).result, fitted);
+    job.tree = job.files.prefix + ".nwk";
+    EXPECT_THAT(error_of([&] { run_job(fit, job); }), says(".nwk is an input"));
   }
 }
 

@@ -1,5 +1,6 @@
 // Sums over every assignment of states to the internal nodes.
 #include <cmath>
+#include <numeric>
 
 #include "src/models/site_model.h"
 #include "test/support/problems.h"
@@ -63,12 +64,10 @@ class Enumeration {
       const double* row =
           &matrices_[((category * tree_.root() + node) * states_ + state[tree_.parents()[node]]) *
                      states_];
-      const std::uint64_t allowed = tree_.is_tip(node)
-                                        ? patterns_.state_sets()[patterns_.codes(node)[pattern]]
-                                        : 1U << state[node];
-      double sum = 0;
-      for (int to = 0; to < states_; ++to) sum += (allowed >> to & 1U) != 0 ? row[to] : 0;
-      product *= sum;
+      product *= tree_.is_tip(node)
+                     ? std::inner_product(row, row + states_,
+                                          patterns_.partials(node, pattern).begin(), 0.0)
+                     : row[state[node]];
     }
     return product;
   }

@@ -60,8 +60,7 @@ Callable hand_written_recursion(double factor) {
   const auto size = static_cast<std::int64_t>(patterns.size());
   std::vector<double> start(size * 5 * 4, 1);
   for (std::int64_t i = 0; i < size * 3 * 4; ++i) {
-    start[i] = static_cast<double>(
-        patterns.state_sets()[patterns.codes(i / (4 * size))[i % size]] >> (i / size % 4) & 1U);
+    start[i] = patterns.partials(i / (4 * size), i % size)[i / size % 4];
   }
   const Value initial = ad::tensor(start, {5, 4, size});
   const Value weights = ad::tensor(patterns.weights());

@@ -25,7 +25,7 @@ TEST(Tree, RefusesWhatIsNotOneTree) {
   EXPECT_THAT(error({2, 5}, {"a", "b", ""}), says("parent 5"));
   EXPECT_THAT(error({2, 2}, {"a", "a", ""}), says("'a' occurs twice"));
   EXPECT_THAT(error({2, 2}, {"a", "", ""}), says("tip 2 has no name"));
-  EXPECT_THAT(error({2, 2}, {"a", "b"}), says("one more label"));
+  EXPECT_THAT(error({2, 2}, {"a", "b", "", "c"}), says("one more label"));
 }
 
 TEST(SitePatterns, AreTheDistinctColumnsInOrderOfAppearance) {
@@ -43,14 +43,14 @@ TEST(SitePatterns, AreTheDistinctColumnsInOrderOfAppearance) {
     ++counts[pattern];
     ASSERT_EQ(patterns.pattern_of_site()[site], pattern);
     const std::map<char, std::uint64_t> sets = {{'A', 1}, {'C', 2}, {'G', 4}, {'R', 5}};
-    ASSERT_EQ(patterns.state_sets()[patterns.codes(3)[pattern]], sets.at(column[3]));
+    ASSERT_EQ(testing::state_set(patterns, 3, pattern), sets.at(column[3]));
   }
   EXPECT_EQ(patterns.weights(), counts);
 }
 
 /// The states that one character, or codon, stands for.
 std::string states_of(const std::string& characters, const Alphabet& alphabet) {
-  const std::uint64_t set = SitePatterns({{{"a", characters}}}, alphabet, {"a"}).state_sets()[0];
+  const std::uint64_t set = testing::state_set({{{{"a", characters}}}, alphabet, {"a"}}, 0, 0);
   std::string text;
   for (std::size_t i = 0; i < alphabet.states().size(); ++i) {
     if ((set >> i & 1U) != 0) text += (text.empty() ? "" : " ") + alphabet.states()[i];
@@ -87,7 +87,7 @@ TEST(Names, MatchExactlyThenByFirstWordOrUnderscores) {
   const SitePatterns patterns(alignment, {}, {"a_b", "c", "d_e"}, {},
                               [&](const std::string& text) { warning = text; });
   const auto state = [&](std::size_t taxon) {
-    return std::countr_zero(patterns.state_sets()[patterns.codes(taxon)[0]]);
+    return std::countr_zero(testing::state_set(patterns, taxon, 0));
   };
   EXPECT_THAT((std::vector{state(0), state(1), state(2)}), ElementsAre(1, 2, 3));
   EXPECT_THAT(warning, says("left out", "'a b', 'x 1', 'x 2'"));

@@ -152,9 +152,9 @@ TEST(Fit, WhatIsNotIdentifiableHasNoErrorAndLeavesTheOthersAlone) {
   const Alignment alignment = simulate(rooted, Model::parse("K80{4}"), {}, 500, 1);
   const auto errors_on = [&](const Tree& tree) {
     Posterior posterior(data_of(alignment, tree, "GTR+FO"), tree, {});
-    EXPECT_THAT(hold_undetermined(posterior, {}), Contains(says("rates[5] is held")));
     choose_start(posterior, {});
     EXPECT_TRUE(find_mode(posterior).converged);
+    EXPECT_THAT(hold_units(posterior), Contains(says("rates[5] is held")));
     return standard_errors(posterior);
   };
   const StandardErrors with_root = errors_on(rooted);

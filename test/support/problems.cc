@@ -64,6 +64,14 @@ Evaluation evaluate(const Alignment& alignment, const Tree& tree, const std::str
   return likelihood.evaluate(likelihood.topology(tree), likelihood.parameters(tree), request);
 }
 
+std::uint64_t state_set(const SitePatterns& patterns, std::size_t taxon, std::size_t pattern) {
+  std::uint64_t set = 0;
+  for (int state = 0; const double partial : patterns.partials(taxon, pattern)) {
+    set |= static_cast<std::uint64_t>(partial) << state++;
+  }
+  return set;
+}
+
 std::vector<double> flat(const Parameters& parameters) {
   std::vector<double> all;
   for (const Parameter& parameter : parameters.list()) {

@@ -29,6 +29,9 @@ Alignment random_alignment(Random& random, const Tree& tree, std::size_t sites,
 Evaluation evaluate(const Alignment& alignment, const Tree& tree, const std::string& model,
                     const Request& request = {}, const EngineOptions& options = {});
 
+/// A bit for each state that a taxon allows in a pattern.
+std::uint64_t state_set(const SitePatterns& patterns, std::size_t taxon, std::size_t pattern);
+
 /// All entries, in order.
 std::vector<double> flat(const Parameters& parameters);
 

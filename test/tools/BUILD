@@ -6,3 +6,19 @@ sh_test(
         "//tools:felsen",
     ],
 )
+
+# It is left out of //..., so that nothing else needs MPI installed.
+sh_test(
+    name = "mpi_test",
+    srcs = ["mpi_test.py"],
+    data = [
+        "//data",
+        "//tools:felsen",
+        "//tools:felsen-mpi",
+    ],
+    tags = [
+        "exclusive",
+        "local",
+        "manual",
+    ],
+)

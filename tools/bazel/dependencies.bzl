@@ -5,15 +5,19 @@ def _require(ctx, path, package):
         fail("%s is missing. Install the package %s, or run tools/setup.sh." % (path, package))
 
 def _system_library_impl(ctx):
-    _require(ctx, ctx.attr.root + "/" + ctx.attr.header, ctx.attr.package)
+    root = ctx.attr.root
+    if "{triplet}" in root:
+        root = root.format(triplet = ctx.execute(["g++", "-dumpmachine"]).stdout.strip())
+    _require(ctx, root + "/" + ctx.attr.header, ctx.attr.package)
     headers = ""
-    if ctx.attr.root != "/usr/include":
-        ctx.symlink(ctx.attr.root, "include")
+    if root != "/usr/include":
+        ctx.symlink(root, "include")
         headers = 'hdrs = glob(["include/**"]), includes = ["include"], '
-    ctx.file("BUILD", 'cc_library(name = "%s", %slinkopts = %r, visibility = ["//visibility:public"])' %
+    ctx.file("BUILD", 'load("@rules_cc//cc:defs.bzl", "cc_library")\n' +
+                      'cc_library(name = "%s", %slinkopts = %r, visibility = ["//visibility:public"])' %
                       (ctx.attr.target, headers, ctx.attr.linkopts))
 
-_system_library = repository_rule(
+system_library = repository_rule(
     implementation = _system_library_impl,
     local = True,
     attrs = {
@@ -66,10 +70,15 @@ _LIBRARIES = {
     "json": dict(package = "nlohmann-json3-dev", header = "nlohmann/json.hpp"),
     "lbfgspp": dict(package = "liblbfgspp-dev", header = "LBFGSB.h"),
     "libpll": dict(package = "libpll-dev", header = "libpll/pll.h", linkopts = ["-lpll"]),
+    "mpi": dict(package = "libopenmpi-dev", root = "/usr/lib/{triplet}/openmpi/include", header = "mpi.h", linkopts = ["-lmpi"]),
     "tbb": dict(package = "libtbb-dev", header = "oneapi/tbb.h", linkopts = ["-ltbb"]),
     "valijson": dict(package = "libvalijson-dev", header = "valijson/validator.hpp"),
     "zlib": dict(package = "zlib1g-dev", header = "zlib.h", linkopts = ["-lz"]),
 }
+
+def system_libraries():
+    """The attributes of `system_library` for each repository's name."""
+    return {"system_" + name: dict(library, target = "system_" + name) for name, library in _LIBRARIES.items()}
 
 def _unless_declared(rule, name, **attributes):
     if not native.existing_rule(name):
@@ -90,5 +99,5 @@ def felsen_dependencies():
     _unless_declared(_system_rules, "rules_java", package = "bazel-rules-java", path = "/usr/share/bazel/rules/java")
     _unless_declared(_system_rules, "bazel_skylib", package = "bazel-skylib", path = "/usr/share/bazel/tools/skylib")
     _unless_declared(_no_coverage_tools, "remote_coverage_tools")
-    for name, library in _LIBRARIES.items():
-        _unless_declared(_system_library, "system_" + name, target = "system_" + name, **library)
+    for name, library in system_libraries().items():
+        _unless_declared(system_library, name, **library)

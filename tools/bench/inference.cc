@@ -107,6 +107,7 @@ void report_dated(const std::vector<std::pair<std::string, std::string>>& data, 
   for (const auto& [alignment, tree] : data) {
     Posterior posterior = prepared(alignment, tree, "GTR+FO+G4",
                                    {.clock = Clock::kStrict, .tree_prior = TreePrior()});
+    hold_units(posterior);
     add_default_priors(posterior);
     const Coordinates coordinates(posterior, Purpose::kSampling);
     std::vector<double> x = coordinates.start();

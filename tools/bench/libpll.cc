@@ -22,17 +22,19 @@ unsigned best_architecture() {
 
 class Libpll {
  public:
-  Libpll(const PeerProblem& problem, bool has_tip_patterns, bool scales)
+  Libpll(const PeerProblem& problem, bool has_tip_patterns, bool scales, bool has_spares = false)
       : tips_(problem.tips),
+        joins_(problem.joins),
         scales_(scales),
         model_indices_(problem.category_rates.size()),
         matrix_indices_(problem.matrices),
         lengths_(problem.matrices) {
     const unsigned attributes =
         best_architecture() | (has_tip_patterns ? PLL_ATTRIB_PATTERN_TIP : 0);
+    const int buffers = has_spares ? 2 * joins_ : joins_;
     pll_partition_t* made = pll_partition_create(
-        tips_, problem.joins, problem.states, problem.patterns.size(), 1, problem.matrices,
-        model_indices_.size(), scales ? problem.joins : 0, attributes);
+        tips_, buffers, problem.states, problem.patterns.size(), 1, problem.matrices + 1,
+        model_indices_.size(), scales ? buffers : 0, attributes);
     if (!made) throw std::runtime_error("libpll could not make a partition");
     partition_.reset(made, pll_partition_destroy);
     std::iota(matrix_indices_.begin(), matrix_indices_.end(), 0);
@@ -45,19 +47,43 @@ class Libpll {
     lengths_[lengths.size()] = 0;
     pll_update_prob_matrices(partition_.get(), model_indices_.data(), matrix_indices_.data(),
                              lengths_.data(), lengths.size() + 1);
+    return run(tree.joins);
+  }
+
+  double operator()(const PeerPath& path) {
+    const auto spare = static_cast<unsigned>(lengths_.size());
+    if (path.matrix >= 0) {
+      pll_update_prob_matrices(partition_.get(), model_indices_.data(), &spare, &path.length, 1);
+    }
+    std::vector<PeerTree::Join> joins = path.joins;
+    for (auto join = joins.begin(); join != joins.end(); ++join) {
+      for (int* matrix : {&join->left_matrix, &join->right_matrix}) {
+        if (*matrix == path.matrix) *matrix = static_cast<int>(spare);
+      }
+      for (auto later = join + 1; later != joins.end(); ++later) {
+        if (later->left != join->node && later->right != join->node) continue;
+        (later->left == join->node ? later->left : later->right) += joins_;
+        break;
+      }
+      join->node += joins_;
+    }
+    return run(joins);
+  }
+
+ private:
+  double run(const std::vector<PeerTree::Join>& joins) {
     const auto index = [](int i) { return static_cast<unsigned>(i); };
     operations_.clear();
-    for (const auto& [node, left, left_matrix, right, right_matrix] : tree.joins) {
+    for (const auto& [node, left, left_matrix, right, right_matrix] : joins) {
       operations_.push_back({index(node), scaler(node), index(left), index(left_matrix),
                              scaler(left), index(right), index(right_matrix), scaler(right)});
     }
     pll_update_partials(partition_.get(), operations_.data(), operations_.size());
-    const int root = tree.joins.back().node;
+    const int root = joins.back().node;
     return pll_compute_root_loglikelihood(partition_.get(), root, scaler(root),
                                           model_indices_.data(), nullptr);
   }
 
- private:
   int scaler(int node) const {
     return scales_ && node >= tips_ ? node - tips_ : PLL_SCALE_BUFFER_NONE;
   }
@@ -81,8 +107,7 @@ class Libpll {
                                         problem.patterns.weights().end());
     pll_set_pattern_weights(partition_.get(), weights.data());
     // Each set of states gets a character, from 1 up.
-    std::vector<std::uint64_t> sets = problem.patterns.state_sets();
-    sets.push_back(problem.state_set(tips_ - 1, 0));
+    const std::vector<std::uint64_t>& sets = problem.state_sets;
     std::array<unsigned, 256> map{};
     if (has_tip_patterns) std::ranges::copy(sets, map.begin() + 1);
     for (int tip = 0; tip < tips_; ++tip) {
@@ -100,6 +125,7 @@ class Libpll {
   }
 
   int tips_;
+  int joins_;
   bool scales_;
   std::shared_ptr<pll_partition_t> partition_;
   std::vector<unsigned> model_indices_;
@@ -108,18 +134,36 @@ class Libpll {
   std::vector<pll_operation_t> operations_;
 };
 
+/// Pairs of whether tips are patterns, and whether it scales.
+std::vector<std::pair<bool, bool>> choices_for(const PeerProblem& problem) {
+  std::vector<std::pair<bool, bool>> choices = {{false, false}, {false, true}};
+  // A tip's pattern is a mask of 32 bits, named by one character.
+  if (problem.states <= 32 && problem.state_sets.size() <= 127) {
+    choices.insert(choices.begin(), {{true, false}, {true, true}});
+  }
+  return choices;
+}
+
 }  // namespace
 
 std::vector<std::function<Peer()>> libpll_settings(const PeerProblem& problem) {
   std::vector<std::function<Peer()>> settings;
-  for (const bool has_tip_patterns : {true, false}) {
-    // A tip's pattern is a mask of 32 bits, named by one character.
-    if (has_tip_patterns && (problem.states > 32 || problem.patterns.state_sets().size() > 126)) {
-      continue;
-    }
-    for (const bool scales : {false, true}) {
-      settings.emplace_back([=, &problem] { return Libpll(problem, has_tip_patterns, scales); });
-    }
+  for (const auto& choice : choices_for(problem)) {
+    settings.emplace_back([=, &problem] { return Libpll(problem, choice.first, choice.second); });
+  }
+  return settings;
+}
+
+std::vector<std::function<PathPeer()>> libpll_path_settings(const PeerProblem& problem,
+                                                            const PeerTree& tree,
+                                                            const std::vector<double>& lengths) {
+  std::vector<std::function<PathPeer()>> settings;
+  for (const auto& choice : choices_for(problem)) {
+    settings.emplace_back([=, &problem] {
+      Libpll peer(problem, choice.first, choice.second, true);
+      peer(tree, lengths);
+      return peer;
+    });
   }
   return settings;
 }

@@ -12,6 +12,7 @@
 #include "tools/bench/measurements.h"
 #include "tools/bench/plot.h"
 #include "tools/bench/timing.h"
+#include "tools/bench/updates.h"
 
 namespace felsen::bench {
 namespace {
@@ -57,10 +58,10 @@ void print_comparisons(const std::vector<Comparison>& rows) {
 void report_peers(const Options& options) {
   const std::string dna = std::string(kDnaModel) + "+G4{0.5}";
   std::vector<Comparison> rows;
+  std::vector<Workload> given;
   for (const auto& [alignment, tree] : options.data) {
-    const Workload workload =
-        read_workload(alignment, tree, options.model.empty() ? dna : options.model);
-    rows.push_back(compare_with_peers(workload, true, options.turns));
+    given.push_back(read_workload(alignment, tree, options.model.empty() ? dna : options.model));
+    rows.push_back(compare_with_peers(given.back(), true, options.turns));
   }
   const auto add = [&](const std::string& kind, int taxa, std::size_t sites,
                        const std::string& model) {
@@ -75,6 +76,7 @@ void report_peers(const Options& options) {
   add("ladder", 200, 5000, dna);
   if (rows.empty()) return;
   print_comparisons(rows);
+  report_updates(given, options.turns);
   if (!options.plot_path.empty() &&
       !(std::ofstream(options.plot_path) << plot(rows) << std::flush)) {
     throw std::runtime_error("cannot write " + options.plot_path);

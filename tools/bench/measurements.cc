@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
 #include <stdexcept>
 
 #include "src/likelihood/native.h"
@@ -11,8 +10,6 @@
 
 namespace felsen::bench {
 namespace {
-
-bool agree(double a, double b) { return std::abs(a - b) <= 1e-9 * std::abs(b); }
 
 Peer fastest_that_agrees(const char* name, const std::vector<std::function<Peer()>>& settings,
                          const PeerTree& tree, const std::vector<double>& lengths,

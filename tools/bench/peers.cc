@@ -1,6 +1,7 @@
 #include "tools/bench/peers.h"
 
 #include <algorithm>
+#include <set>
 
 #include "src/kernels/binary_tree.h"
 #include "src/models/site_model.h"
@@ -36,6 +37,11 @@ PeerProblem::PeerProblem(const Workload& workload)
     joins = std::max(joins, static_cast<int>(PeerTree(workload, tree).joins.size()));
     matrices = std::max(matrices, tree.branch_count() + 1);
   }
+  std::set<std::uint64_t> sets;
+  for (int tip = 0; tip < tips; ++tip) {
+    for (std::size_t i = 0; i < patterns.size(); ++i) sets.insert(state_set(tip, i));
+  }
+  state_sets.assign(sets.begin(), sets.end());
   const SiteRates rates =
       SiteModel(workload.model, patterns.alphabet(), [&] { return count_states(patterns); }, {})
           .initial_rates();
@@ -49,13 +55,20 @@ PeerProblem::PeerProblem(const Workload& workload)
 }
 
 std::uint64_t PeerProblem::state_set(int tip, std::size_t pattern) const {
-  return tip == tips - 1 ? all_states(states) : patterns.state_sets()[patterns.codes(tip)[pattern]];
+  std::uint64_t set = 0;
+  for (int state = 0; state < states; ++state) {
+    if (tip == tips - 1 || patterns.partials(tip, pattern)[state] > 0) set |= 1ULL << state;
+  }
+  return set;
 }
 
 std::vector<double> PeerProblem::tip_partials(int tip) const {
-  std::vector<StateSet> sets(patterns.size());
-  for (std::size_t i = 0; i < sets.size(); ++i) sets[i] = state_set(tip, i);
-  return indicators(sets, states);
+  std::vector<double> all;
+  for (std::size_t i = 0; i < patterns.size(); ++i) {
+    const std::uint64_t set = state_set(tip, i);
+    for (int state = 0; state < states; ++state) all.push_back(set >> state & 1U);
+  }
+  return all;
 }
 
 }  // namespace felsen::bench

@@ -1,6 +1,7 @@
 // The same likelihood in libpll and in BEAGLE.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -40,6 +41,8 @@ struct PeerProblem {
   /// Enough for each tree of the workload.
   int joins = 0;
   int matrices = 0;
+  /// Those that occur.
+  std::vector<std::uint64_t> state_sets;
   std::vector<double> rate_matrix;
   std::vector<double> frequencies;
   std::vector<double> category_rates;
@@ -53,5 +56,22 @@ using Peer = std::function<double(const PeerTree&, const std::vector<double>& le
 /// so a peer scales only where the tree needs it.
 std::vector<std::function<Peer()>> libpll_settings(const PeerProblem& problem);
 std::vector<std::function<Peer()>> beagle_settings(const PeerProblem& problem);
+
+/// A proposal: the matrix that changes, or -1, with its length; and the joins to compute again.
+struct PeerPath {
+  int matrix;
+  double length;
+  std::vector<PeerTree::Join> joins;
+};
+
+/// The log-likelihood of a proposal, which goes to spare buffers and so needs no undoing.
+using PathPeer = std::function<double(const PeerPath&)>;
+
+std::vector<std::function<PathPeer()>> libpll_path_settings(const PeerProblem& problem,
+                                                            const PeerTree& tree,
+                                                            const std::vector<double>& lengths);
+
+/// Whether a peer's value is felsen's.
+inline bool agree(double a, double b) { return std::abs(a - b) <= 1e-9 * std::abs(b); }
 
 }  // namespace felsen::bench

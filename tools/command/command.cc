@@ -1,8 +1,10 @@
-// The felsen command.
+#include "tools/command/command.h"
+
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <iostream>
 
+#include "felsen/version.h"
 #include "tools/command/terminal.h"
 
 namespace felsen::command {
@@ -21,6 +23,7 @@ class CommandLine {
     describe_sample();
     describe_simulate();
     app.footer("Example:\n  felsen evaluate data/dna.json");
+    app.set_version_flag("--version", "felsen " FELSEN_VERSION);
     app.require_subcommand(0, 1);
   }
 
@@ -114,48 +117,60 @@ class CommandLine {
   }
 };
 
-int run(int argc, char** argv) {
+job::Console console_for(const Team& team) {
+  job::Console console = standard_console();
+  if (team.rank > 0) console = {[](std::string_view) {}, {}, [](const std::string&) {}};
+  // mpirun gives its processes terminals, whatever its own output is.
+  console.is_terminal = console.is_terminal && team.size == 1;
+  console.team = team;
+  return console;
+}
+
+int run_command(int argc, char** argv, const Team& team) {
   CommandLine line;
   try {
     line.app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return line.app.exit(error) == 0 ? 0 : kBadInput;
+    return team.rank > 0 || line.app.exit(error) == 0 ? 0 : kBadInput;
   }
   if (line.app.get_subcommands().empty()) {
-    std::cerr << line.app.help();
+    if (team.rank == 0) std::cerr << line.app.help();
     return kBadInput;
   }
   const std::string name = line.app.get_subcommands()[0]->get_name();
-  job::Job work = job::read_job(line.path, line.flags);
+  job::Job work = job::read_job(line.path, line.flags, team);
   work.files = line.files;
-  const job::Console console = standard_console();
+  if (team.size > 1 && work.options.threads == 0) work.options.threads = 1;
+  const job::Console console = console_for(team);
   if (name == "simulate") {
     job::simulate(work, console);
     return 0;
   }
-  if (name != "evaluate") catch_interrupts();
+  // The members of a team would hear of a signal at different steps.
+  if (name != "evaluate" && team.size == 1) catch_interrupts();
   const auto command = name == "fit" ? job::fit : name == "sample" ? job::sample : job::evaluate;
   const bool is_clean = command(work, console);
   return is_interrupted() ? kInterrupted : is_clean ? 0 : kBadInput;
 }
 
 }  // namespace
-}  // namespace felsen::command
 
-int main(int argc, char** argv) {
-  using namespace felsen::command;
+int run(int argc, char** argv, const Team& team,
+        const std::function<void(int, const std::string&)>& on_failure) {
   std::signal(SIGPIPE, SIG_IGN);  // A closed pipe is then a failed write.
   try {
-    const int status = run(argc, argv);
+    const int status = run_command(argc, argv, team);
     finish_output();
     return status;
-  } catch (const felsen::InputError& error) {
-    say("error", error.what());
+  } catch (const InputError& error) {
+    on_failure(kBadInput, error.what());
     return kBadInput;
   } catch (const std::bad_alloc&) {
-    say("error", "there is not enough memory");
+    on_failure(kFailure, "there is not enough memory");
   } catch (const std::exception& error) {
-    say("error", error.what());
+    on_failure(kFailure, error.what());
   }
   return kFailure;
 }
+
+}  // namespace felsen::command

@@ -1,0 +1,61 @@
+// A likelihood for samplers, which change a little of the tree at a time.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "felsen/likelihood.h"
+
+namespace felsen {
+
+/// Holds one tree with every node's message, and computes again only those that a change affects.
+/// All changes since the last `accept` or `reject` are one proposal. Nodes keep their numbers, and
+/// the root stays the last. A change that is not allowed throws `InputError`, and changes nothing.
+class IncrementalLikelihood {
+ public:
+  /// The sequences of the tips of `tree`, under one model.
+  IncrementalLikelihood(const Alignment& alignment, const Tree& tree, const Model& model,
+                        const Warn& warn = {});
+  /// The partitions are as for `Likelihood`.
+  IncrementalLikelihood(const std::vector<Partition>& partitions, const Tree& tree,
+                        const Warn& warn = {});
+  IncrementalLikelihood(IncrementalLikelihood&&) noexcept;
+  IncrementalLikelihood& operator=(IncrementalLikelihood&&) noexcept;
+  ~IncrementalLikelihood();
+
+  /// With the proposal. Minus infinity if the data have probability zero.
+  double log_likelihood();
+  /// Each takes time in proportion to the number of nodes that were changed or computed.
+  void accept();
+  void reject();
+
+  /// Of the branch above `node`.
+  void set_length(int node, double length);
+  /// Exchanges the places of two subtrees, which keep their branches. Neither may hold the other.
+  /// If one is a sibling of the other's parent, this is a nearest-neighbour interchange (NNI).
+  void swap_subtrees(int a, int b);
+  /// Subtree pruning and regrafting (SPR): hangs `subtree` from the branch above `onto`, at this
+  /// share of the way up. The two branches that it leaves become one. It may not leave a polytomy,
+  /// other than a root with three children.
+  void regraft(int subtree, int onto, double share = 0.5);
+  /// A parameter of the models, by its name in `Likelihood::parameters`. All nodes are affected.
+  void set_parameter(std::string_view name, std::span<const double> values);
+
+  int root() const;
+  /// These two are for any node but the root.
+  int parent(int node) const;
+  double length(int node) const;
+  /// Valid until the next change.
+  std::span<const int> children(int node) const;
+  Tree tree() const;
+  /// Those of the models.
+  const Parameters& parameters() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace felsen

@@ -1,0 +1,45 @@
+// How site patterns are held.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "felsen/alignment.h"
+
+namespace felsen {
+
+/// What a taxon shows in a pattern is a *code*: a row of the table of partials, counted from the
+/// taxon's first. Sequences share all their rows.
+struct SitePatterns::Data {
+  std::span<const std::uint16_t> codes_of(std::size_t taxon) const {
+    return std::span(codes).subspan(taxon * weights.size(), weights.size());
+  }
+
+  Alphabet alphabet;
+  int state_count;
+  std::vector<std::string> taxa;
+  std::vector<double> weights;
+  std::vector<std::uint32_t> pattern_of_site;
+  /// By taxon, then by pattern.
+  std::vector<std::uint16_t> codes;
+  /// `[row][state]`
+  std::vector<double> partials;
+  std::vector<std::uint32_t> first_rows;
+  /// As for the constructor.
+  std::vector<std::size_t> columns;
+  /// Only for a share: the counts of states in the whole.
+  std::vector<double> state_counts;
+};
+
+/// One of `count` ranges of the patterns, with the sites that have them, whose places among all
+/// sites go to `sites`. If that leaves no pattern, it has one of weight zero.
+SitePatterns share_of(const SitePatterns& whole, std::size_t share, std::size_t count,
+                      std::vector<std::size_t>& sites);
+
+/// One pattern for each state, in which every taxon of `like` has that state.
+SitePatterns constant_patterns(const SitePatterns& like);
+
+}  // namespace felsen

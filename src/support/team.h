@@ -1,0 +1,25 @@
+// The processes that share one job.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace felsen {
+
+/// By default there is one. All must make the same calls in the same order, from their main
+/// threads.
+struct Team {
+  std::size_t rank = 0;
+  std::size_t size = 1;
+  /// Replaces the numbers by their sums over the team, with the same bits everywhere.
+  std::function<void(std::span<double>)> sum = [](std::span<double>) {};
+  /// Every member's text, by rank.
+  std::function<std::vector<std::string>(const std::string&)> gather = [](const std::string& own) {
+    return std::vector{own};
+  };
+};
+
+}  // namespace felsen

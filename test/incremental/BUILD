@@ -1,0 +1,3 @@
+load("//tools/bazel:rules.bzl", "felsen_tests")
+
+felsen_tests(deps = ["//test/support:problems"])
