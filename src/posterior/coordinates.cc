@@ -49,7 +49,8 @@ RatioTransform ratio_transform_of(const Posterior& posterior) {
   const Parameter& heights = posterior.parameters.list()[0];
   std::vector<Interval> limits;
   for (std::size_t i = 0; i < heights.values.size(); ++i) {
-    const Interval range = posterior.range_of(0, i);
+    Interval range = posterior.range_of(0, i);
+    if (!posterior.height_cells.empty()) range = range & posterior.height_cells[i];
     limits.push_back(heights.is_fixed(i) ? range & Interval{heights.values[i], heights.values[i]}
                                          : range);
   }

@@ -96,7 +96,7 @@ class Coordinates {
   ChainRule density_;
 };
 
-/// What the priors, and being fixed, allow the heights.
+/// What the priors, the cells and being fixed allow the heights.
 RatioTransform ratio_transform_of(const Posterior& posterior);
 
 }  // namespace felsen

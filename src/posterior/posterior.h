@@ -86,6 +86,8 @@ class Posterior {
   std::optional<TreePrior> tree_prior;
   std::vector<Prior> priors;
   Parameters parameters;
+  /// If there are any, coordinates keep each height within its own.
+  std::vector<Interval> height_cells;
   /// The names of the parameters that the job gives no value.
   std::set<std::string> defaulted;
 

@@ -1,10 +1,7 @@
 #include "src/posterior/search.h"
 
-#include <cmath>
-
-#include "felsen/ad.h"
+#include "src/posterior/cells.h"
 #include "src/posterior/climb.h"
-#include "src/posterior/evaluation.h"
 #include "src/support/fail.h"
 #include "src/support/strings.h"
 
@@ -13,32 +10,6 @@ namespace {
 
 /// What another cycle at the kinks, or another start, must gain.
 constexpr double kWorthwhile = 1e-3;
-
-/// Marks as fixed each height that sits where the tree prior has a kink or a jump, and that loses
-/// by a step either way. Left free, it would stop every line search.
-void pin_blocked_heights(Posterior& posterior) {
-  const std::vector<double> of_likelihood =
-      evaluate(posterior, {.gradient = true}).gradient["heights"];
-  const ad::Function prior(ad::value_and_grad([&](const ad::Values& heights) {
-    ad::Values values = tensors_of(posterior.parameters);
-    values[0] = heights[0];
-    return posterior.log_prior(values);
-  }));
-  Parameter& heights = posterior.parameters.list()[0];
-  const ad::Value here = ad::tensor(heights.values);
-  const double step = 1e-5 * heights.values.back();
-  const double value = prior({here})[0].item();
-  const std::vector<double> above = prior({here + step})[1].to_vector();
-  const std::vector<double> below = prior({here - step})[1].to_vector();
-  heights.fixed.resize(above.size());
-  for (std::size_t i = 0; i < above.size(); ++i) {
-    const auto loses = [&](double move) {
-      return !(prior({scatter_add(here, i, move)})[0].item() + of_likelihood[i] * move > value);
-    };
-    const bool is_rough = std::abs(above[i] - below[i]) > 1e-3 * std::abs(above[i]);
-    if (is_rough && loses(step) && loses(-step)) heights.fixed[i] = true;
-  }
-}
 
 class Searcher {
  public:
@@ -79,23 +50,27 @@ class Searcher {
     return summit;
   }
 
+  /// Where the density is rough, a free search is followed by searches within cells.
   Summit settle() {
-    const bool has_kinks =
-        posterior_.time_tree && posterior_.parameters.list()[0].is_free() &&
-        (posterior_.has_prior(0) ||
-         (posterior_.tree_prior && posterior_.tree_prior->has_kinks(*posterior_.time_tree)));
-    Summit summit = step(has_kinks);
-    if (!has_kinks) return summit;
-    const std::vector<bool> fixed = posterior_.parameters.list()[0].fixed;
+    if (!posterior_.time_tree || !posterior_.parameters.list()[0].is_free()) return step(false);
+    // An upper limit on a height puts a kink into the ratios.
+    if (!posterior_.tree_prior || !posterior_.tree_prior->has_kinks(*posterior_.time_tree)) {
+      return step(posterior_.has_prior(0));
+    }
+    Summit summit = step(true);
     for (double before = -kInfinity; summit.converged && summit.value > before + kWorthwhile;) {
       before = summit.value;
-      pin_blocked_heights(posterior_);
+      cross_edges(posterior_, cells_of_heights(posterior_, true));
+      posterior_.height_cells = cells_of_heights(posterior_, true);
       summit = step(true);
-      // The other parameters are smooth, and so must have no slope left.
-      posterior_.parameters.fix("heights");
-      if (summit.converged) summit = step(false);
-      posterior_.parameters.list()[0].fixed = fixed;
+      posterior_.height_cells.clear();
     }
+    if (!summit.converged) return summit;
+    // The other parameters are smooth, and so must have no slope left.
+    const std::vector<bool> fixed = posterior_.parameters.list()[0].fixed;
+    posterior_.parameters.fix("heights");
+    summit = step(false);
+    posterior_.parameters.list()[0].fixed = fixed;
     return summit;
   }
 

@@ -3,8 +3,12 @@
 #include <Eigen/Eigenvalues>
 #include <cmath>
 
+#include "felsen/ad/ops.h"
 #include "felsen/ad/transforms.h"
+#include "src/posterior/cells.h"
 #include "src/posterior/coordinates.h"
+#include "src/posterior/evaluation.h"
+
 #include "src/support/fail.h"
 #include "src/support/strings.h"
 
@@ -27,15 +31,33 @@ struct Spread {
   double variance;
 };
 
+/// Minus the Hessian in the parameters, carried over to the coordinates. On a kink the slope is not
+/// zero, and the coordinates' own curvature, which it would bring in, must be taken out.
+Matrix information_at(const Posterior& posterior, const Coordinates& coordinates) {
+  const PosteriorEvaluation at = evaluate(posterior, {.gradient = true}, true);
+  ad::Values slopes;
+  for (const Parameter& parameter : posterior.parameters.list()) {
+    slopes.push_back(parameter.is_free() ? ad::tensor(at.gradient[parameter.name]) +
+                                               ad::tensor(at.prior_gradient.value()[parameter.name])
+                                         : ad::zeros({std::ssize(parameter.values)}));
+  }
+  const std::vector<double>& x = coordinates.start();
+  const Eigen::Index size = std::ssize(x);
+  const ad::Value own = ad::hessian(
+      [&](const ad::Values& y) { return sum(coordinates.entries(y[0]) * ad::concat(slopes)); },
+      {ad::tensor(x)})[0][0];
+  const ad::Value information = own - ad::tensor(coordinates.density().hessian(x), {size, size});
+  return Eigen::Map<const Matrix>(information.doubles().data(), size, size);
+}
+
 /// By the delta method, for each entry of each parameter.
-std::vector<Spread> spreads_of_entries(const Coordinates& coordinates,
+std::vector<Spread> spreads_of_entries(const Coordinates& coordinates, Matrix information,
                                        std::vector<std::string>& notes) {
   const std::vector<double>& x = coordinates.start();
   const Eigen::Index size = std::ssize(x);
   std::vector<double> slopes(size);
   coordinates.log_density(x, slopes);
-  const std::vector<double> hessian = coordinates.density().hessian(x);
-  Matrix information = -Eigen::Map<const Matrix>(hessian.data(), size, size);
+
   const ad::Value of_entries =
       ad::jacobian([&](const ad::Values& y) { return ad::Values{coordinates.entries(y[0])}; },
                    {ad::tensor(x)})[0][0];
@@ -88,10 +110,14 @@ std::vector<Spread> spreads_of_entries(const Coordinates& coordinates,
 }  // namespace
 
 StandardErrors standard_errors(const Posterior& posterior) {
-  const Coordinates coordinates(posterior, Purpose::kCurvature);
+  // A jump of the skygrid holds a height as a bound does.
+  Posterior held = posterior;
+  if (held.tree_prior) held.height_cells = cells_of_heights(held, false);
+  const Coordinates coordinates(held, Purpose::kCurvature);
   StandardErrors errors;
   std::vector<Spread> spreads;
-  if (!coordinates.axes().empty()) spreads = spreads_of_entries(coordinates, errors.notes);
+  if (!coordinates.axes().empty())
+    spreads = spreads_of_entries(coordinates, information_at(held, coordinates), errors.notes);
   std::vector<std::string> at_bound;
   std::vector<std::string> not_identifiable;
   std::size_t place = 0;

@@ -145,6 +145,7 @@ TEST(Fit, ASkygridsJumpsDoNotStopTheOtherParameters) {
           .result;
   EXPECT_TRUE(result["converged"]);
   EXPECT_NEAR(result["gradient"]["kappa"], 0, 1e-2);
+  EXPECT_TRUE(result["standard_errors"]["clock_rate"].is_number());
   for (const double slope : result["prior_gradient"]["log_population_sizes"])
     EXPECT_NEAR(slope, 0, 1e-2);
 }

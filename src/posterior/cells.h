@@ -1,0 +1,17 @@
+// A coalescent has a kink at the age of each tip, and a skygrid a jump at the end of each interval.
+// Either stops a line search. Between them lie *cells*, within which the density is smooth.
+#pragma once
+
+#include <vector>
+
+#include "src/posterior/posterior.h"
+
+namespace felsen {
+
+/// The cell that each height is in. Without `counts_kinks`, only the jumps part them.
+std::vector<Interval> cells_of_heights(const Posterior& posterior, bool counts_kinks);
+
+/// Takes each height at the edge of its cell a small step across, if that gains.
+void cross_edges(Posterior& posterior, const std::vector<Interval>& cells);
+
+}  // namespace felsen
