@@ -6,6 +6,8 @@ felsen_library(
     hdrs = glob(["command/*.h"]),
     deps = [
         "//src/job",
+        "//src/kernels",
+        "//src/support",
         "@system_cli11",
     ],
 )

@@ -55,6 +55,8 @@ struct Alphabet {
   std::vector<std::string> states() const;
 };
 
+struct PatternData;
+
 /// The distinct columns of an alignment, with their counts. Copies share the data.
 class SitePatterns {
  public:
@@ -63,10 +65,11 @@ class SitePatterns {
   SitePatterns(const Alignment& alignment, const Alphabet& alphabet, std::vector<std::string> taxa,
                const std::vector<std::size_t>& columns = {}, const Warn& warn = {});
 
-  /// From `[taxon][pattern][state]`: the probability, from 0 to 1, of what was observed if the
-  /// taxon has that state. Each pattern is one site, which counts by its weight. Two, 4, 20 and 61
-  /// states are binary, DNA, protein and codons, and other counts up to 64 are standard data. A
-  /// taxon may have up to 65,535 different lists of partials. Throws `InputError`.
+  /// From `[taxon][pattern][state]`: the likelihood, at any scale, of what was observed if the
+  /// taxon has that state. Each pattern is one site, which counts by its weight; one of weight zero
+  /// is read as missing data. Two, 4, 20 and 61 states are binary, DNA, protein and codons, and
+  /// other counts up to 64 are standard data. A taxon may have up to 65,535 different lists of
+  /// partials. Throws `InputError`.
   static SitePatterns from_partials(int state_count, std::vector<std::string> taxa,
                                     std::span<const double> partials, std::vector<double> weights);
 
@@ -82,16 +85,15 @@ class SitePatterns {
   const std::vector<std::uint32_t>& pattern_of_site() const;
   /// The first column of a site in the alignment, counted from 1.
   std::size_t site_number(std::size_t site) const;
-  /// One for each state. From sequences they are 1 if the character allows the state, else 0.
+  /// One for each state, with the largest scaled to 1. From sequences the others are 1 or 0.
+  /// The taxon and the pattern must exist.
   std::span<const double> partials(std::size_t taxon, std::size_t pattern) const;
 
-  /// For the library's own use.
-  struct Data;
-  explicit SitePatterns(std::shared_ptr<const Data> data) : data_(std::move(data)) {}
-  const Data& data() const { return *data_; }
-
  private:
-  std::shared_ptr<const Data> data_;
+  friend struct PatternData;
+  explicit SitePatterns(std::shared_ptr<const PatternData> data) : data_(std::move(data)) {}
+
+  std::shared_ptr<const PatternData> data_;
 };
 
 }  // namespace felsen

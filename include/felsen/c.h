@@ -62,7 +62,7 @@ const char* felsen_tree_label(const felsen_tree* tree, size_t node);
 felsen_status felsen_likelihood_read(const char* alignment_path, const felsen_tree* tree,
                                      const char* model, int threads, felsen_likelihood** likelihood,
                                      felsen_error* error);
-/* `partials` is [taxon][pattern][state], from 0 to 1. Optional: `weights`, one per pattern;
+/* `partials` is [taxon][pattern][state], at any scale. Optional: `weights`, one per pattern;
  * `names`, as for a tree; and `model`, without which all rates are equal. */
 felsen_status felsen_likelihood_create(size_t taxa, size_t patterns, int states,
                                        const double* partials, const double* weights,
@@ -87,7 +87,8 @@ felsen_status felsen_evaluate(const felsen_likelihood* likelihood, const felsen_
                               double* parameter_gradient, felsen_error* error);
 
 /* Many trees, spread over the threads. The arrays have an entry for each; `length_gradients` and
- * `errors` are optional. Returns FELSEN_OK if that is every tree's status. */
+ * `errors` are optional. A tree that fails gets NaN, and its gradient is not written.
+ * Returns FELSEN_OK if that is every tree's status. */
 felsen_status felsen_evaluate_batch(const felsen_likelihood* likelihood, size_t count,
                                     const felsen_tree* const* trees, double* log_likelihoods,
                                     double* const* length_gradients, felsen_status* statuses,
@@ -103,7 +104,8 @@ felsen_status felsen_evaluate_rates(const felsen_likelihood* likelihood, const f
                                     double* rate_matrix_gradient, double* category_rate_gradient,
                                     double* root_gradient, felsen_error* error);
 
-/* With transition matrices [branch][category][from][to] in place of the model and the lengths. */
+/* With transition matrices [branch][category][from][to] in place of the model and the lengths.
+ * Their rows must sum to no more than 1. */
 felsen_status felsen_evaluate_transitions(const felsen_likelihood* likelihood,
                                           const felsen_tree* tree, size_t categories,
                                           const double* transitions, const double* root,

@@ -37,8 +37,12 @@ class IncrementalLikelihood {
   /// If one is a sibling of the other's parent, this is a nearest-neighbour interchange (NNI).
   void swap_subtrees(int a, int b);
   /// Subtree pruning and regrafting (SPR): hangs `subtree` from the branch above `onto`, at this
-  /// share of the way up. The two branches that it leaves become one. It may not leave a polytomy,
-  /// other than a root with three children.
+  /// share of the way up. Its parent must have two children, and moves with it; the two branches
+  /// that met there become one.
+  ///
+  /// If its parent is the root, that may have three. The move is then that of the unrooted tree:
+  /// the root takes the place of its first other internal child, which becomes the subtree's
+  /// parent, and whose branch is added to the third child's or, without one, to the subtree's.
   void regraft(int subtree, int onto, double share = 0.5);
   /// A parameter of the models, by its name in `Likelihood::parameters`. All nodes are affected.
   void set_parameter(std::string_view name, std::span<const double> values);
@@ -49,6 +53,7 @@ class IncrementalLikelihood {
   double length(int node) const;
   /// Valid until the next change.
   std::span<const int> children(int node) const;
+  /// A copy, without the first tree's name and internal labels.
   Tree tree() const;
   /// Those of the models.
   const Parameters& parameters() const;

@@ -58,7 +58,8 @@ enum class Method : std::uint8_t {
 struct SamplerOptions {
   Method method = Method::kNuts;
   std::size_t chains = 4;
-  /// The iterations that adapt the step size and the masses. For ADVI: the steps of each round.
+  /// The iterations that adapt the step size and the masses. For ADVI: the steps of each round,
+  /// of which there are at least 100.
   std::size_t warmup = 1000;
   /// Per chain.
   std::size_t draws = 1000;
@@ -74,6 +75,7 @@ struct Draw {
   double log_density = 0;
   /// For ADVI: the log density less that of the approximation. Its mean is the ELBO.
   double log_ratio = 0;
+  /// For ADVI: whether the density is ruled out there.
   bool is_divergent = false;
 };
 
@@ -97,6 +99,7 @@ class Chain {
 
   /// From these numbers, a chain that was made in the same way goes on exactly as this one would.
   std::vector<double> save() const;
+  /// Throws `InputError` if they are too few or too many.
   void restore(std::span<const double> saved);
 
  private:
@@ -119,7 +122,8 @@ struct Summary {
   double r_hat;
 };
 
-/// From the draws of one number in each chain. Diagnostics cut the chains to the shortest's length.
+/// From the draws of one number in each chain. Diagnostics leave out chains of under 8 draws, and
+/// take as many of each one's last draws as the shortest has.
 Summary summarize(const std::vector<std::vector<double>>& chains);
 
 }  // namespace felsen

@@ -46,10 +46,12 @@ class TreeReader {
 Tree read_tree(const std::filesystem::path& path);
 Tree parse_tree(std::string_view text);
 
-/// Text that reads back as the same tree, with names quoted where they need it.
+/// With the labels, quoted where they need it, and without the tree's name. Read back, its nodes
+/// are numbered in post-order.
 std::string to_newick(const Tree& tree);
 /// Throws for what FASTA cannot hold: a name with a line break or outer spaces, or a state set.
 std::string to_fasta(const Alignment& alignment);
+/// A DATA block, in which codons are DNA.
 std::string to_nexus(const Alignment& alignment);
 
 }  // namespace felsen

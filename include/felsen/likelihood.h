@@ -47,7 +47,7 @@ struct LabelledMatrix {
 
 struct SiteResults {
   std::vector<double> log_likelihoods;
-  /// Posterior means.
+  /// Posterior means, without the partition's `relative_rate`.
   std::vector<double> rates;
   /// Marginal posteriors, row-major as `[internal node in post-order][site][state]`.
   std::vector<double> ancestral_states;
@@ -55,7 +55,8 @@ struct SiteResults {
 
 /// What was not requested is empty.
 struct Evaluation {
-  /// Minus infinity if the data have probability zero. The derivatives then mean nothing.
+  /// Minus infinity if the data have probability zero, or the values give no process at all. The
+  /// derivatives then mean nothing.
   double log_likelihood = 0;
   /// For each free parameter. A fixed entry of one has derivative zero.
   Parameters gradient;
@@ -63,18 +64,20 @@ struct Evaluation {
   LabelledMatrix hessian;
   /// Minus the sum over sites of the outer product of each site's gradient.
   LabelledMatrix score_products;
-  /// One per partition.
+  /// Always one per partition.
   std::vector<SiteResults> sites;
   /// For a tree of a batch: why it has no result, or empty if it has one.
   std::string error;
 };
 
-/// A tree's shape, matched to the taxa of one `Likelihood`.
+/// A tree's shape. It serves each `Likelihood` that has the same taxa in the same order.
 class Topology {
  private:
   friend class Likelihood;
   ad::Value rows_;
   std::size_t branch_count_ = 0;
+  /// Of the list of taxa.
+  std::size_t hash_ = 0;
 };
 
 /// Compressed data and models, which serve any tree of the same taxa. Bad input throws
@@ -110,6 +113,7 @@ class Likelihood {
   Evaluation evaluate(const Tree& tree, const Request& request = {}) const;
 
   /// The log-likelihood in the differentiation framework, from one vector per parameter.
+  /// Throws `ad::Error` if their shapes are not those of `parameters`.
   ad::Value operator()(const Topology& topology, const ad::Values& parameters) const;
 
  private:

@@ -28,6 +28,7 @@ struct EngineOptions {
 /// The probabilities that pruning combines, for sites that fall into one of several categories.
 struct Process {
   /// `[branch, category, from, to]`, with as many branches as the topology has rows.
+  /// Rescaling assumes that each row sums to no more than 1.
   ad::Value transitions;
   /// `[category, state]`: the probability of that category, with that state at the root.
   ad::Value root;
@@ -37,7 +38,7 @@ struct Process {
 
 /// Pruning over one set of site patterns, on any tree of its taxa. Rescaling is automatic, and a
 /// pattern of probability zero gives minus infinity. Copies share their caches, and may be used on
-/// several threads at once.
+/// several threads at once. Operands of the wrong shapes throw `ad::Error`.
 class Pruning {
  public:
   explicit Pruning(SitePatterns patterns, const EngineOptions& options = {});

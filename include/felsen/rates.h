@@ -22,10 +22,12 @@ ad::Value stationary_distribution(const ad::Value& rates);
 ad::Value transition_matrices(ad::Value rates, ad::Value lengths);
 
 // The rates of `categories` equally probable classes of sites, with mean 1.
-// The gamma rates have derivatives up to the third order.
+// `shape` is a real scalar, and `categories` at least 1. The gamma rates have derivatives up to the
+// third order, and throw `InputError` for a shape outside 1e-4 to 1e7.
 
 /// The means of the bins of a gamma distribution (Yang 1994).
 ad::Value gamma_rates(ad::Value shape, int categories);
+/// The medians of the bins, of a gamma or of a Weibull distribution.
 ad::Value gamma_median_rates(ad::Value shape, int categories);
 ad::Value weibull_rates(const ad::Value& shape, int categories);
 

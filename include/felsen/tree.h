@@ -13,8 +13,8 @@ namespace felsen {
 class Tree {
  public:
   /// `parents` and `lengths` have one entry per branch, and `labels` one for each of the first
-  /// nodes. A missing length is NaN.
-  /// Throws `InputError` unless this is one tree, whose tips have distinct names.
+  /// nodes. A missing length is NaN. Throws `InputError` unless this is one tree, whose tips have
+  /// distinct names.
   Tree(std::vector<int> parents, std::vector<double> lengths, std::vector<std::string> labels,
        std::string name = {});
 
@@ -27,7 +27,7 @@ class Tree {
   const std::vector<std::string>& labels() const { return labels_; }
   const std::string& name() const { return name_; }
 
-  /// In the order of their numbers.
+  /// In the order of their numbers. The node must exist.
   std::span<const int> children(int node) const;
   bool is_tip(int node) const { return children(node).empty(); }
   /// Every node, each after its children.

@@ -12,5 +12,6 @@ felsen_library(
         "//src/incremental",
         "//src/io",
         "//src/likelihood",
+        "//src/support",
     ],
 )

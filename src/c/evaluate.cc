@@ -19,13 +19,16 @@ struct Argument {
   const double* numbers;
   ad::Shape shape;
   double* gradient;
-  bool is_rate_matrix = false;
+  enum Kind : std::uint8_t { kAny, kRateMatrix, kProbabilities } kind = kAny;
 };
 
 Value tensor_of(const Argument& argument) {
   std::vector<double> numbers = copy_of(argument.numbers, argument.shape.size(), argument.name);
   for (std::size_t i = 0; i < numbers.size(); ++i) {
-    if (argument.is_rate_matrix && i % (argument.shape[0] + 1) == 0) numbers[i] = 0;
+    if (argument.kind == Argument::kProbabilities && numbers[i] > 1 + 1e-9) {
+      fail("{}[{}] is a probability, and cannot be {}", argument.name, i, numbers[i]);
+    }
+    if (argument.kind == Argument::kRateMatrix && i % (argument.shape[0] + 1) == 0) numbers[i] = 0;
     if (numbers[i] >= 0 && std::isfinite(numbers[i])) continue;
     fail("{}[{}] must be finite and not negative, and is {}", argument.name, i, numbers[i]);
   }
@@ -105,10 +108,17 @@ felsen_status felsen_evaluate_batch(const felsen_likelihood* likelihood, size_t 
     required(statuses, "statuses");
     std::vector<Tree> all;
     for (const felsen_tree* tree : copy_of(trees, count, "trees")) {
-      all.push_back(required(tree, "a tree").tree);
+      if (tree) all.push_back(tree->tree);
     }
-    results = required(likelihood, "likelihood")
-                  .likelihood.evaluate(all, {.gradient = length_gradients != nullptr});
+    std::vector<Evaluation> done =
+        required(likelihood, "likelihood")
+            .likelihood.evaluate(all, {.gradient = length_gradients != nullptr});
+    for (size_t i = 0; i < count; ++i) {
+      if (!trees[i])
+        done.insert(done.begin() + i,
+                    {.log_likelihood = std::nan(""), .error = "the tree is NULL"});
+    }
+    results = std::move(done);
   });
   for (size_t i = 0; i < count; ++i) {
     felsen_status status = worst;
@@ -140,9 +150,13 @@ felsen_status felsen_evaluate_rates(const felsen_likelihood* likelihood, const f
     required(log_likelihood, "log_likelihood") = differentiate(
         *likelihood, shape,
         {{"lengths", shape.lengths().data(), {shape.branch_count(), 1}, length_gradient},
-         {"rate_matrix", rate_matrix, {states, states}, rate_matrix_gradient, true},
+         {"rate_matrix",
+          rate_matrix,
+          {states, states},
+          rate_matrix_gradient,
+          Argument::kRateMatrix},
          {"category_rates", category_rates, {count}, category_rate_gradient},
-         {"root", root, {count, states}, root_gradient}},
+         {"root", root, {count, states}, root_gradient, Argument::kProbabilities}},
         [](const Values& x) { return Process{transition_matrices(x[1], x[0] * x[2]), x[3]}; });
   });
 }
@@ -161,8 +175,9 @@ felsen_status felsen_evaluate_transitions(const felsen_likelihood* likelihood,
                       {{"transitions",
                         transitions,
                         {shape.branch_count(), count, states, states},
-                        transition_gradient},
-                       {"root", root, {count, states}, root_gradient}},
+                        transition_gradient,
+                        Argument::kProbabilities},
+                       {"root", root, {count, states}, root_gradient, Argument::kProbabilities}},
                       [](const Values& x) { return Process{x[0], x[1]}; });
   });
 }

@@ -10,7 +10,10 @@ namespace felsen::c {
 
 void describe(felsen_error* error, std::string_view message) noexcept {
   if (!error) return;
-  error->message[message.copy(error->message, sizeof error->message - 1)] = '\0';
+  std::size_t length = std::min(message.size(), sizeof error->message - 1);
+  // It is cut between characters of UTF-8.
+  while (length > 0 && length < message.size() && (message[length] & 0xC0) == 0x80) --length;
+  error->message[message.copy(error->message, length)] = '\0';
 }
 
 felsen_status guarded(felsen_error* error, const std::function<void()>& action) noexcept {
@@ -77,8 +80,11 @@ felsen_status felsen_tree_create(size_t branches, const int* parents, const doub
                                  felsen_error* error) {
   return create(tree, error, [&] {
     if (branches >= limits::kTreeNodes) fail("the tree has over {} nodes", limits::kTreeNodes);
-    return Tree(copy_of(parents, branches, "parents"), copy_of(lengths, branches, "lengths"),
-                names_of(names, tips));
+    Tree made(copy_of(parents, branches, "parents"), copy_of(lengths, branches, "lengths"),
+              names_of(names, tips));
+    if (const std::size_t count = made.tip_names().size(); count != tips)
+      fail("the tree has {} tips, not {}", count, tips);
+    return made;
   });
 }
 

@@ -14,5 +14,8 @@ felsen_library(
         "//include:incremental",
         "//src/kernels",
         "//src/likelihood",
+        "//src/models",
+        "//src/phylo",
+        "//src/support",
     ],
 )

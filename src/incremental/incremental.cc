@@ -11,8 +11,9 @@
 #include "src/likelihood/native.h"
 #include "src/likelihood/partition_likelihood.h"
 #include "src/likelihood/topology.h"
+#include "src/models/parameter_lists.h"
+#include "src/phylo/pattern_data.h"
 #include "src/phylo/statistics.h"
-#include "src/support/fail.h"
 
 namespace felsen {
 namespace {
@@ -37,12 +38,9 @@ class Part {
       : likelihood_(partition, {}, {}),
         tips_(tips_of(partition.patterns)),
         taxa_(TaxonNumbers(partition.patterns.taxa()).numbers_of(tree)),
-        constant_partials_(constant_partials(partition.patterns)) {
-    ad::Values values;
-    for (const Parameter& parameter : likelihood_.parameters()) {
-      values.push_back(ad::tensor(parameter.values));
-    }
-    rates_ = rates_at(std::move(values));
+        constant_partials_(constant_partials(partition.patterns)),
+        log_scale_(PatternData::of(partition.patterns).total_log_scale()) {
+    rates_ = rates_at(tensors_of(likelihood_.parameters()));
     store_.emplace(tips_, rates_.of_categories.size(), tree.root() + 1);
   }
 
@@ -68,6 +66,7 @@ class Part {
     }
     value_ = store_->finish(tree.root(), scattered(tree.children(tree.root())), rates_.root,
                             rates_.invariant, likelihood_.pruning().patterns().weights());
+    value_ += log_scale_;
     if (likelihood_.is_conditioned()) value_ -= correction(tree.tree());
     is_all_affected_ = false;
     return value_;
@@ -132,6 +131,7 @@ class Part {
   /// By node.
   const std::vector<std::int64_t> taxa_;
   const std::vector<double> constant_partials_;
+  const double log_scale_;
   Rates rates_;
   /// If the proposal has others.
   std::optional<Rates> accepted_rates_;
@@ -172,7 +172,7 @@ double IncrementalLikelihood::log_likelihood() {
   const std::vector<int> affected = state_->tree.take_affected();
   double total = 0;
   for (Part& part : state_->parts) total += part.log_likelihood(state_->tree, affected);
-  return total;
+  return nan_as_impossible(total);
 }
 
 void IncrementalLikelihood::accept() {
@@ -202,12 +202,9 @@ void IncrementalLikelihood::regraft(int subtree, int onto, double share) {
 
 void IncrementalLikelihood::set_parameter(std::string_view name, std::span<const double> values) {
   Parameters changed = state_->parameters;
-  if (changed[name].size() != values.size()) {
-    fail("{} has {} entries, not {}", name, changed[name].size(), values.size());
-  }
-  std::ranges::copy(values, changed[name].begin());
-  changed.find(name)->validate();
-  for (Part& part : state_->parts) part.set_parameter(*changed.find(name));
+  Parameter& parameter = changed.list()[changed.select(name).position];
+  assign(parameter, values);
+  for (Part& part : state_->parts) part.set_parameter(parameter);
   Parameters before = std::exchange(state_->parameters, std::move(changed));
   if (!state_->accepted_parameters) state_->accepted_parameters = std::move(before);
 }

@@ -7,7 +7,6 @@ felsen_library(
     visibility = [
         "//:__pkg__",
         "//src/posterior:__pkg__",
-        "//test:__subpackages__",
     ],
     deps = [
         "//include:inference",

@@ -8,19 +8,6 @@
 #include "src/io/tokens.h"
 
 namespace felsen {
-namespace {
-
-/// Internal nodes lose theirs.
-template <class Name>
-std::vector<std::string> tip_labels(const Tree& tree, const Name& name_of) {
-  std::vector<std::string> labels(tree.root() + 1);
-  for (int node = 0; node < tree.root(); ++node) {
-    if (tree.is_tip(node)) labels[node] = name_of(node);
-  }
-  return labels;
-}
-
-}  // namespace
 
 std::string to_newick(const Tree& tree, std::span<const std::string> notes) {
   // A parenthesis opens before a tip for each ancestor of which it is the first.
@@ -61,28 +48,13 @@ std::string nexus_trees_start(const Tree& tree) {
 
 std::string nexus_tree_line(const std::string& name, const Tree& tree, bool is_rooted,
                             std::span<const std::string> notes) {
-  int count = 0;
-  const Tree numbered(tree.parents(), tree.lengths(),
-                      tip_labels(tree, [&](int /*node*/) { return std::to_string(++count); }));
+  std::vector<std::string> numbers(tree.root() + 1);
+  for (int node = 0, count = 0; node < tree.root(); ++node) {
+    if (tree.is_tip(node)) numbers[node] = std::to_string(++count);
+  }
+  const Tree numbered(tree.parents(), tree.lengths(), std::move(numbers));
   return fmt::format("tree {} = [&{}] {}\n", quoted_if_needed(name), is_rooted ? 'R' : 'U',
                      to_newick(numbered, notes));
-}
-
-std::string mcmctree_block(const Tree& unrooted, std::span<const double> gradient,
-                           std::span<const double> hessian) {
-  std::string text = fmt::format("\n{}\n\n{}\n\n{}\n\n{}\n\nHessian\n\n",
-                                 unrooted.tip_names().size(), to_newick(unrooted),
-                                 fmt::join(unrooted.lengths(), " "), fmt::join(gradient, " "));
-  for (; !hessian.empty(); hessian = hessian.subspan(gradient.size())) {
-    text += fmt::format("{}\n", fmt::join(hessian.first(gradient.size()), " "));
-  }
-  return text;
-}
-
-std::string mcmctree_tree(const Tree& rooted) {
-  const Tree bare(rooted.parents(), std::vector<double>(rooted.branch_count(), std::nan("")),
-                  tip_labels(rooted, [&](int node) { return rooted.labels()[node]; }));
-  return fmt::format("{} 1\n{}\n", rooted.tip_names().size(), to_newick(bare));
 }
 
 }  // namespace felsen

@@ -1,4 +1,4 @@
-// Trees as the field's programs read them.
+// Writing trees as Newick and NEXUS.
 #pragma once
 
 #include <span>
@@ -19,11 +19,5 @@ std::string nexus_trees_start(const Tree& tree);
 /// Its tips are numbered as the start translates them.
 std::string nexus_tree_line(const std::string& name, const Tree& tree, bool is_rooted,
                             std::span<const std::string> notes = {});
-
-/// One partition of MCMCTree's file in.BV. `hessian` is by rows.
-std::string mcmctree_block(const Tree& unrooted, std::span<const double> gradient,
-                           std::span<const double> hessian);
-/// MCMCTree's tree file, to which a user adds the calibrations.
-std::string mcmctree_tree(const Tree& rooted);
 
 }  // namespace felsen

@@ -1,4 +1,4 @@
-// The keys of a job that describe clocks, priors and samplers.
+// The keys of a job that describe clocks and priors.
 #pragma once
 
 #include <filesystem>
@@ -10,10 +10,5 @@ namespace felsen::job {
 
 /// Reads `clock`, `tree_prior`, `priors`, `calibrations`, `parameters` and `fixed`.
 void read_assumptions(const Field& root, const std::filesystem::path& folder, Job& job);
-
-SamplerOptions read_sampler(const std::optional<Field>& sampler, const Overrides& overrides);
-
-/// As jobs spell them, in the order of `Method`.
-const std::vector<std::string>& method_names();
 
 }  // namespace felsen::job

@@ -1,7 +1,7 @@
 // What the felsen command does with a job.
 //
 // Each but `simulate` writes a result for each tree, and returns whether all of them have one.
-// They throw `InputError` for a fault of the whole job, which that of its only tree is.
+// They throw `InputError` for a fault of the whole job, and a fault of the only tree is one.
 #pragma once
 
 #include <functional>

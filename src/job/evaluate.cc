@@ -82,7 +82,8 @@ class Batches {
 };
 
 std::string evaluate_posterior(const Task& task, const Job& job, const Console& console) {
-  const Posterior posterior = posterior_of(task, job, job.assumptions, console.warn);
+  const Posterior posterior(task.data, task.tree, job.assumptions,
+                            load_dates(job, task.tree, console.warn));
   const std::optional<TimeTree>& times = posterior.time_tree;
   const Parameter& first = posterior.parameters.list()[0];
   const bool uses_lengths = !job.assumptions.values.contains(first.name);

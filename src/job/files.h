@@ -26,7 +26,7 @@ class Files {
   }
 
   /// For before the work: makes the folder, and throws `InputError` if that cannot be written in,
-  /// or if one of these files exists and may not be replaced, as no input may.
+  /// or if one of these files exists and may not be replaced. Inputs never are.
   void claim(const std::vector<std::string>& suffixes, bool may_replace) const;
   void write(std::string_view suffix, std::string_view content) const;
 

@@ -1,6 +1,6 @@
 #include "felsen/io.h"
+#include "src/io/mcmctree.h"
 #include "src/io/tokens.h"
-#include "src/io/tree_writer.h"
 #include "src/job/files.h"
 #include "src/job/pages.h"
 #include "src/job/reproduction.h"
@@ -81,7 +81,8 @@ void write_mcmctree_files(const Files& files, const Posterior& posterior) {
 
 void fit_tree(const Task& task, const Job& job, const Console& console) {
   const Files files(job, task);
-  Posterior posterior = posterior_of(task, job, job.assumptions, console.warn);
+  Posterior posterior(task.data, task.tree, job.assumptions,
+                      load_dates(job, task.tree, console.warn));
   if (files) claim_files(files, task, job, console.warn);
   const Fitted fitted = fit_posterior(posterior, job, console);
   const PosteriorEvaluation at = evaluate(posterior, job.request, job.wants_prior_gradient);

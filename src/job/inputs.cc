@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "src/io/dates.h"
 #include "src/phylo/alphabet.h"
 #include "src/support/strings.h"
 
@@ -105,6 +106,12 @@ Alignment load_alignment(const Job& job, const Warn& warn) {
 TreeReader open_trees(const Job& job, const Warn& warn) {
   return job.tree_is_text ? TreeReader::from_text(job.tree, job.name + ": tree", warn)
                           : TreeReader(job.tree, warn);
+}
+
+std::vector<double> load_dates(const Job& job, const Tree& tree, const Warn& warn) {
+  if (job.date_table) return dates_from_table(Text::open(*job.date_table), tree.tip_names(), warn);
+  if (job.date_pattern) return dates_from_names(*job.date_pattern, tree.tip_names(), warn);
+  return {};
 }
 
 std::vector<Part> parts_of(const Job& job, const Alignment& alignment, std::size_t length,

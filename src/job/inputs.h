@@ -28,6 +28,9 @@ Alignment load_alignment(const Job& job, const Warn& warn);
 
 TreeReader open_trees(const Job& job, const Warn& warn);
 
+/// One for each tip, or none if the job gives none.
+std::vector<double> load_dates(const Job& job, const Tree& tree, const Warn& warn);
+
 /// Throws unless each of the `length` columns is in exactly one part.
 std::vector<Part> parts_of(const Job& job, const Alignment& alignment, std::size_t length,
                            const Warn& warn);

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "src/job/assumptions.h"
+#include "src/job/sampler_options.h"
 #include "src/phylo/alphabet.h"
 #include "src/phylo/genetic_code.h"
 #include "src/support/limits.h"
@@ -175,6 +176,7 @@ Job read_keys(const Field& root, const path& folder, const Overrides& overrides)
   } else if (!job.model) {
     fail("there is no model: give the key 'model' or 'partitions', or --model");
   } else if (job.alignment.states) {
+    // With partitions, the others may be of another type.
     job.alignment.type = DataType::kStandard;
   }
 

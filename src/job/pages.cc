@@ -3,7 +3,8 @@
 #include <cmath>
 #include <functional>
 
-#include "src/job/assumptions.h"
+#include "src/job/sampler_options.h"
+#include "src/phylo/lengths.h"
 #include "src/report/figures.h"
 #include "src/report/page.h"
 #include "src/support/strings.h"

@@ -21,6 +21,7 @@ bool Relay::deliver() {
     for (std::string_view rest = messages; !rest.empty();) {
       const std::size_t start = rest.find('\n') + 1;
       const std::string text(rest.substr(start, parse_count(rest.substr(1, start - 2)).value()));
+      if (rest[0] == kFault) throw InputError(text);
       if (rest[0] == kResult) outer_.write(text);
       if (rest[0] == kWarning) tell(outer_.warn, "{}", text);
       if (rest[0] == kError) outer_.report_error(text);

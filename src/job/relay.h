@@ -14,14 +14,15 @@ class Relay {
   Relay(const Relay&) = delete;
   Relay& operator=(const Relay&) = delete;
 
-  /// One for a team of one, which keeps what it is told.
+  /// For this process alone. It keeps what it is told until `deliver`.
   const Console& console() const { return inner_; }
   /// All call this together. It passes on what they have kept, by rank, and returns whether that
-  /// held no error.
+  /// held no error. At the first fault of the whole job, it throws that in all.
   bool deliver();
+  void keep_fault_of_job(std::string_view message) { keep(kFault, message); }
 
  private:
-  enum Kind : char { kResult = 'r', kWarning = 'w', kError = 'e' };
+  enum Kind : char { kResult = 'r', kWarning = 'w', kError = 'e', kFault = 'f' };
 
   void keep(Kind kind, std::string_view text);
 

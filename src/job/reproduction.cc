@@ -59,6 +59,8 @@ std::string reproduction(const Job& job, const Parameters& values, const fs::pat
   }
   if (root.contains("clock")) keys.path_at(root["clock"], "dates");
 
+  if (!job.overrides.outputs.empty()) root["outputs"] = job.overrides.outputs;
+  if (job.overrides.engine) root["engine"] = *job.overrides.engine;
   root.erase("$schema");
   root["format"] = kFormat;
   root["tree"] = tree_file.filename().string();

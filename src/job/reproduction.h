@@ -8,8 +8,8 @@
 
 namespace felsen::job {
 
-/// The text of `job` with its flags written in, these values, and the tree of `tree_file`. It is to
-/// be stored beside that file, and its paths are relative to there.
+/// The text of `job` with the flags that bear on its result, these values, and the tree of
+/// `tree_file`. It is to be stored beside that file, and its paths are relative to there.
 std::string reproduction(const Job& job, const Parameters& values,
                          const std::filesystem::path& tree_file);
 

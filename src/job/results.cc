@@ -1,7 +1,7 @@
 #include "src/job/results.h"
 
-#include "src/job/assumptions.h"
 #include "src/job/json.h"
+#include "src/job/sampler_options.h"
 
 namespace felsen::job {
 namespace {

@@ -4,6 +4,7 @@
 
 #include "src/job/pages.h"
 #include "src/job/results.h"
+#include "src/job/summary_tree.h"
 #include "src/job/trace_files.h"
 #include "src/posterior/conventions.h"
 #include "src/posterior/start.h"
@@ -155,7 +156,8 @@ void summarize_draws(const Draws& draws, Sampled& sampled, const Warn& warn) {
 
 std::string sample_tree(const Task& task, const Job& job, const Console& console) {
   const Files files(job, task);
-  Posterior posterior = posterior_of(task, job, with_tree_prior(job.assumptions), console.warn);
+  Posterior posterior(task.data, task.tree, with_tree_prior(job.assumptions),
+                      load_dates(job, task.tree, console.warn));
   Sampled sampled{job.sampler};
   std::vector<std::string> suffixes = TraceFiles::suffixes(job.sampler.chains);
   suffixes.insert(suffixes.end(), {".summary.tree", ".html"});

@@ -19,10 +19,8 @@ Tree in_substitutions(const Tree& tree, const Assumptions& assumptions, std::uin
   const auto given = [&](const std::string& name, std::size_t size) -> const double* {
     const auto found = assumptions.values.find(name);
     if (found == assumptions.values.end()) return nullptr;
-    if (found->second.size() != size) {
-      fail("{} must have {} entries, and has {}", name, size, found->second.size());
-    }
-    Parameter{name, found->second, Domain::kPositive, size > 1}.validate();
+    Parameter checked{name, std::vector<double>(size), Domain::kPositive, size > 1};
+    assign(checked, found->second);
     return found->second.data();
   };
   std::vector<double> lengths = tree.lengths();
@@ -48,10 +46,12 @@ void set_model_values(const Assumptions& assumptions, std::vector<Part>& parts) 
   }
   for (const auto& [name, values] : assumptions.values) {
     if (others.contains(name)) continue;
-    const std::string base = name.substr(name.rfind('.') + 1);
+    const std::string base(base_name(name));
     const auto owner = std::ranges::find_if(parts, [&, &whole = name](const Part& part) {
-      return whole == (part.name.empty() ? base : part.name + "." + base);
+      return whole == qualified_name(part.name, base);
     });
+    if (name == "branch_lengths" || name == "heights")
+      fail("simulate takes {} from the tree alone", name);
     if (owner == parts.end()) fail("simulate has no parameter {}", shown(name));
     if (base == "relative_rate" && values.size() == 1) {
       owner->relative_rate = values[0];

@@ -50,9 +50,4 @@ class TraceFiles {
   std::vector<GrowingFile> trees_;
 };
 
-/// A NEXUS file with the tree of mean heights or lengths, and their intervals. `summaries` has one
-/// for each column of `draws`.
-std::string summary_tree(const Posterior& posterior, const Draws& draws, const Parameters& means,
-                         const std::vector<Summary>& summaries);
-
 }  // namespace felsen::job

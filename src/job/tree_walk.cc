@@ -1,6 +1,5 @@
 #include "src/job/tree_walk.h"
 
-#include "src/io/dates.h"
 #include "src/job/results.h"
 #include "src/phylo/names.h"
 
@@ -22,7 +21,12 @@ bool TreeWalk::run(const std::function<void(Task)>& visit, std::function<void()>
     if (has_many_ && outer_.team.size > 1 && !relay_) relay_.emplace(outer_);
     const std::size_t index = entry->index;
     if (!relay_ || index / options_.run_length % outer_.team.size == outer_.team.rank) {
-      if (std::optional<Task> task = task_for(*std::move(entry))) visit(*std::move(task));
+      try {
+        if (std::optional<Task> task = task_for(*std::move(entry))) visit(*std::move(task));
+      } catch (const InputError& error) {
+        if (!relay_) throw;
+        relay_->keep_fault_of_job(error.what());
+      }
     }
     if (relay_ && (index + 1) % (options_.run_length * outer_.team.size) == 0) deliver();
     if (outer_.is_interrupted()) break;
@@ -112,15 +116,6 @@ void TreeWalk::report(std::size_t index, const std::string& message) {
   is_clean_ = false;
   console().report_error(message);
   console().write(error_json(index, message, console().is_terminal));
-}
-
-Posterior posterior_of(const Task& task, const Job& job, const Assumptions& assumptions,
-                       const Warn& warn) {
-  std::vector<double> dates;
-  if (job.date_table)
-    dates = dates_from_table(Text::open(*job.date_table), task.tree.tip_names(), warn);
-  if (job.date_pattern) dates = dates_from_names(*job.date_pattern, task.tree.tip_names(), warn);
-  return {task.data, task.tree, assumptions, dates};
 }
 
 }  // namespace felsen::job

@@ -74,8 +74,4 @@ class TreeWalk {
   bool is_clean_ = true;
 };
 
-/// With the job's dates, and `assumptions` in place of its own.
-Posterior posterior_of(const Task& task, const Job& job, const Assumptions& assumptions,
-                       const Warn& warn);
-
 }  // namespace felsen::job

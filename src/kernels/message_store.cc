@@ -62,13 +62,14 @@ void MessageStore::make_room(Stage& stage) const {
 }
 
 void MessageStore::plan(Stage& stage, const Stage& left, const Stage& right, bool is_root) {
-  if (stage.plan && stage.plan->of_left == left.classes && stage.plan->of_right == right.classes) {
+  if (stage.plan && stage.plan->of_left == left.classes && stage.plan->of_right == right.classes &&
+      stage.plan->is_root == is_root) {
     return;
   }
   const auto with_rows = [](const Classes& classes, const auto& use) {
     return classes.codes.empty() ? use(classes.rows.data()) : use(classes.codes.data());
   };
-  Plan plan{left.classes, right.classes};
+  Plan plan{left.classes, right.classes, is_root};
   if (is_root) {
     with_rows(*left.classes,
               [&](const auto* rows) { plan.left_rows.assign(rows, rows + patterns_); });
@@ -180,8 +181,7 @@ double MessageStore::finish(int node, std::span<const int> children, std::span<c
     run(join, first, count, table, matrices.value);
     finish_patterns(layout, table, join.own.shifts, {plain(invariant.data()), each}, first, count);
   }
-  return std::transform_reduce(weights.begin(), weights.end(), each.value, 0.0, std::plus(),
-                               [](double weight, double x) { return weight > 0 ? weight * x : 0; });
+  return std::transform_reduce(weights.begin(), weights.end(), each.value, 0.0);
 }
 
 }  // namespace felsen::kernels

@@ -48,6 +48,8 @@ class MessageStore {
   struct Plan {
     std::shared_ptr<const Classes> of_left;
     std::shared_ptr<const Classes> of_right;
+    /// The root's last table has a row for each pattern.
+    bool is_root = false;
     std::vector<std::uint32_t> left_rows;
     std::vector<std::uint32_t> right_rows;
   };

@@ -20,6 +20,7 @@ felsen_library(
         "//src/fused",
         "//src/kernels",
         "//src/models",
+        "//src/phylo",
         "//src/support",
     ],
 )

@@ -57,9 +57,9 @@ VariableSites::VariableSites(const SitePatterns& patterns, const EngineOptions& 
   const std::vector<double> shared = constant_partials(patterns);
   const std::size_t states = patterns.state_count();
   for (std::size_t site = 0; site < patterns.pattern_of_site().size(); ++site) {
-    const std::span own =
-        std::span(shared).subspan(patterns.pattern_of_site()[site] * states, states);
-    if (std::ranges::max(own) < 1) continue;
+    const std::size_t pattern = patterns.pattern_of_site()[site];
+    const std::span own = std::span(shared).subspan(pattern * states, states);
+    if (std::ranges::max(own) < 1 || patterns.weights()[pattern] == 0) continue;
     fail("Lewis's correction is for variable sites only, but site {} is constant",
          patterns.site_number(site));
   }

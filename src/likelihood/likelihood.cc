@@ -16,7 +16,7 @@
 namespace felsen {
 namespace {
 
-/// In taxa times patterns: less is done sooner than another thread starts on it.
+/// In taxa times patterns: smaller work ends before another thread could start.
 constexpr std::size_t kSmallestSharedWork = 50'000;
 
 }  // namespace
@@ -29,13 +29,15 @@ struct Likelihood::State {
     for (const Partition& partition : partitions) {
       if (!names.insert(partition.name).second ||
           (partition.name.empty() && partitions.size() > 1)) {
-        fail("each partition needs a name of its own, and {} is not", shown(partition.name));
+        fail("each partition needs a name of its own, and {} is empty or repeated",
+             shown(partition.name));
       }
       if (partition.patterns.taxa() != partitions[0].patterns.taxa()) {
         fail("the partition {} has other taxa than the first", shown(partition.name));
       }
       add(partition, options, warn);
     }
+    taxa_hash = std::hash<std::string>()(join(partitions[0].patterns.taxa(), std::string(1, '\0')));
   }
 
   void add(const Partition& partition, const EngineOptions& options, const Warn& warn) {
@@ -56,6 +58,11 @@ struct Likelihood::State {
 
   const Pruning& first_pruning() const { return programs[0].likelihood.pruning(); }
 
+  void require_own(std::size_t hash) const {
+    if (hash != taxa_hash)
+      fail("the topology was made for other taxa, or for another order of them");
+  }
+
   void check(const Parameters& given, std::size_t branches, const Request& request) const {
     if (given.list().size() != parameters.size()) {
       fail("there are {} parameters, not {}", given.list().size(), parameters.size());
@@ -68,6 +75,8 @@ struct Likelihood::State {
         fail("parameter {} must be {} with {} entries, and is {} with {}", i, parameters[i].name,
              size, parameter.name, parameter.values.size());
       }
+      if (parameter.domain != parameters[i].domain)
+        fail("the domain of {} cannot change", parameter.name);
       parameter.validate();
       if (parameter.is_free()) entries += size;
     }
@@ -110,6 +119,7 @@ struct Likelihood::State {
     });
     for (std::size_t tree = 0; tree < rows.size(); ++tree) {
       for (const Batch& batch : batches) batch.add_to(tree, results[tree]);
+      results[tree].log_likelihood = nan_as_impossible(results[tree].log_likelihood);
     }
     return results;
   }
@@ -120,6 +130,7 @@ struct Likelihood::State {
   std::deque<Programs> programs;
   /// For each partition, where its parameters stand in `parameters`.
   std::vector<std::vector<std::size_t>> positions;
+  std::size_t taxa_hash = 0;
   std::size_t work = 0;
   std::size_t site_states = 0;
   std::size_t most_patterns = 0;
@@ -149,6 +160,7 @@ Topology Likelihood::topology(const Tree& tree) const {
   topology.rows_ =
       pruning.topology(tree, 2 * static_cast<int>(pruning.patterns().taxa().size()) - 2);
   topology.branch_count_ = tree.branch_count();
+  topology.hash_ = state_->taxa_hash;
   return topology;
 }
 
@@ -166,6 +178,7 @@ std::vector<Evaluation> Likelihood::evaluate(std::span<const Topology> topologie
   }
   ad::Values rows;
   for (std::size_t tree = 0; tree < trees; ++tree) {
+    state_->require_own(topologies[tree].hash_);
     state_->check(parameters[tree], topologies[tree].branch_count_, request);
     rows.push_back(topologies[tree].rows_);
   }
@@ -209,6 +222,7 @@ Evaluation Likelihood::evaluate(const Tree& tree, const Request& request) const 
 }
 
 ad::Value Likelihood::operator()(const Topology& topology, const ad::Values& parameters) const {
+  state_->require_own(topology.hash_);
   const auto branches = static_cast<std::int64_t>(topology.branch_count_);
   ad::Types wanted;
   ad::Types given;

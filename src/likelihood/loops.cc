@@ -190,9 +190,10 @@ Value count_edges(const Value& topology) {
 
 LoopPruning::LoopPruning(const SitePatterns& patterns)
     : pattern_count_(static_cast<std::int64_t>(patterns.size())),
-      tip_partials_(ad::tensor(patterns.data().partials,
-                               {std::ssize(patterns.data().partials) / patterns.state_count(),
-                                patterns.state_count()})) {
+      tip_partials_(
+          ad::tensor(PatternData::of(patterns).partials,
+                     {std::ssize(PatternData::of(patterns).partials) / patterns.state_count(),
+                      patterns.state_count()})) {
   const std::int64_t blocks = (pattern_count_ + kLargestBlock - 1) / kLargestBlock;
   // Rows of whole cache lines, unless there is only one block.
   const std::int64_t width =
@@ -203,8 +204,8 @@ LoopPruning::LoopPruning(const SitePatterns& patterns)
   codes.reserve(numbers.size() * patterns.taxa().size());
   for (std::int64_t block = 0; block < blocks; ++block) {
     for (std::size_t taxon = 0; taxon < patterns.taxa().size(); ++taxon) {
-      const std::span own = patterns.data().codes_of(taxon);
-      const std::int64_t first = patterns.data().first_rows[taxon];
+      const std::span own = PatternData::of(patterns).codes_of(taxon);
+      const std::int64_t first = PatternData::of(patterns).first_rows[taxon];
       for (std::int64_t i = 0; i < width; ++i)
         codes.push_back(first + own[numbers[block * width + i]]);
     }

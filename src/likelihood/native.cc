@@ -60,7 +60,7 @@ ad::Recorded fused_vjp(ad::Call call, const ad::Mask& active) {
   call.operands.pop_back();
   Values slopes = kPruning.vjp(std::move(call.operands), weights,
                                {active.begin(), active.begin() + kOperandCount}, call.attribute);
-  const Value total = weighted_sum(slopes.back(), weights);
+  const Value total = sum(weights * slopes.back());
   auto pullback = [active, slopes = std::move(slopes)](ad::Cotangents& cotangents) {
     for (std::size_t i = 0; i < slopes.size(); ++i) {
       if (active[i]) cotangents.add(i, slopes[i] * cotangents.outputs[0]);
@@ -76,21 +76,17 @@ const ad::Primitive kWeightedPruning(ad::with_definition(
     [](const ad::Attribute& attribute, Values operands) {
       const Value weights = operands.back();
       operands.pop_back();
-      return Values{weighted_sum(kPruning(std::move(operands), attribute), weights)};
+      return Values{sum(kPruning(std::move(operands), attribute) * weights)};
     }));
 
 }  // namespace
 
 kernels::TipData tips_of(const SitePatterns& patterns) {
-  const SitePatterns::Data& data = patterns.data();
+  const PatternData& data = PatternData::of(patterns);
   std::vector<std::span<const std::uint16_t>> codes;
   for (std::size_t i = 0; i < data.taxa.size(); ++i) codes.push_back(data.codes_of(i));
   return {std::move(codes), data.partials, data.first_rows,
           static_cast<std::size_t>(data.state_count)};
-}
-
-Value weighted_sum(const Value& each, const Value& weights) {
-  return sum(where(weights > 0.0, each, 0.0) * weights);
 }
 
 PruningData::PruningData(SitePatterns site_patterns, Threads site_threads)

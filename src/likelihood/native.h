@@ -16,9 +16,6 @@ namespace felsen {
 /// It refers to `patterns`, which must outlive it.
 kernels::TipData tips_of(const SitePatterns& patterns);
 
-/// Of the patterns' log-likelihoods. One of weight zero adds nothing, even if it is impossible.
-ad::Value weighted_sum(const ad::Value& each, const ad::Value& weights);
-
 /// What every engine needs of the patterns. Graphs refer to it, and it to no graph.
 class PruningData {
  public:

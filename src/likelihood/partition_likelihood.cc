@@ -4,6 +4,7 @@
 
 #include "felsen/ad/ops.h"
 #include "felsen/rates.h"
+#include "src/models/parameter_lists.h"
 #include "src/phylo/statistics.h"
 
 namespace felsen {
@@ -30,7 +31,8 @@ PartitionLikelihood::PartitionLikelihood(const Partition& partition, const Engin
   if (!has_relative_rate_) return;
   parameters_.push_back({"relative_rate", {partition.relative_rate}, Domain::kPositive});
   parameters_.back().validate();
-  for (Parameter& parameter : parameters_) parameter.name = partition.name + "." + parameter.name;
+  for (Parameter& parameter : parameters_)
+    parameter.name = qualified_name(partition.name, parameter.name);
 }
 
 SiteRates PartitionLikelihood::rates_at(const Values& values) const {
@@ -66,7 +68,8 @@ Value PartitionLikelihood::pattern_log_likelihoods(const Value& topology,
   const Process process = process_at(parameters);
   Value each = pruning_.pattern_log_likelihoods(topology, process);
   if (!variable_sites_) return each;
-  return each - variable_sites_->log_probability(topology, process);
+  const Value conditioned = each - variable_sites_->log_probability(topology, process);
+  return where(each > -std::numeric_limits<double>::infinity(), conditioned, each);
 }
 
 // Weighting each category by its rate turns the likelihood into itself times the mean rate.

@@ -1,6 +1,8 @@
 // One partition's likelihood, as differentiable functions of a topology and its parameters.
 #pragma once
 
+#include <cmath>
+#include <limits>
 #include <optional>
 #include <vector>
 
@@ -9,6 +11,11 @@
 #include "src/models/site_model.h"
 
 namespace felsen {
+
+/// Values for which there is no process, or no number in range, rule the data out.
+inline double nan_as_impossible(double log_likelihood) {
+  return std::isnan(log_likelihood) ? -std::numeric_limits<double>::infinity() : log_likelihood;
+}
 
 /// The one partition that has every site of the tips of `tree`.
 Partition whole_partition(const Alignment& alignment, const Tree& tree, const Model& model,
@@ -25,8 +32,8 @@ class PartitionLikelihood {
 
   /// From the parameters without the lengths. The rates include the partition's relative rate.
   SiteRates rates_at(const ad::Values& values) const;
-  /// Under Lewis's correction: the log probability that all sites vary, which the value takes off.
   bool is_conditioned() const { return variable_sites_.has_value(); }
+  /// Under Lewis's correction: the log probability that all sites vary, which the value takes off.
   ad::Value log_condition(const ad::Value& topology, const ad::Values& parameters) const;
 
   ad::Value log_likelihood(const ad::Value& topology, const ad::Values& parameters) const;

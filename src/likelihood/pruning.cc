@@ -8,6 +8,7 @@
 #include "src/ad/value_state.h"
 #include "src/likelihood/native.h"
 #include "src/likelihood/topology.h"
+#include "src/phylo/pattern_data.h"
 #include "src/phylo/statistics.h"
 
 namespace felsen {
@@ -55,16 +56,23 @@ Value Pruning::topology(const Tree& tree, int rows) const {
 
 Value Pruning::pattern_log_likelihoods(const Value& topology, const Process& process) const {
   const PruningOperands operands = state_->operands(topology, process);
-  if (state_->engine == Engine::kNative) return native_log_likelihoods(state_->data, operands);
-  const ad::RunEagerly eagerly(state_->engine == Engine::kEager);
-  return state_->data->loops().log_likelihoods(operands);
+  const auto by_loops = [&] {
+    const ad::RunEagerly eagerly(state_->engine == Engine::kEager);
+    return state_->data->loops().log_likelihoods(operands);
+  };
+  const Value each = state_->engine == Engine::kNative
+                         ? native_log_likelihoods(state_->data, operands)
+                         : by_loops();
+  const std::vector<double>& log_scales = PatternData::of(patterns()).log_scales;
+  return log_scales.empty() ? each : each + ad::tensor(log_scales);
 }
 
 Value Pruning::log_likelihood(const Value& topology, const Process& process) const {
   if (state_->engine != Engine::kNative) {
-    return weighted_sum(pattern_log_likelihoods(topology, process), state_->weights);
+    return sum(pattern_log_likelihoods(topology, process) * state_->weights);
   }
-  return native_log_likelihood(state_->data, state_->operands(topology, process), state_->weights);
+  return native_log_likelihood(state_->data, state_->operands(topology, process), state_->weights) +
+         PatternData::of(patterns()).total_log_scale();
 }
 
 Value Pruning::ancestral_states(const Value& topology, const Process& process) const {

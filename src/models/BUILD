@@ -6,7 +6,9 @@ felsen_library(
     hdrs = glob(["*.h"]),
     visibility = [
         "//:__pkg__",
+        "//src/incremental:__pkg__",
         "//src/likelihood:__pkg__",
+        "//src/posterior:__pkg__",
         "//test:__subpackages__",
         "//tools:__pkg__",
     ],

@@ -4,10 +4,32 @@
 #include <cmath>
 #include <numeric>
 
+#include "src/models/parameter_lists.h"
 #include "src/support/fail.h"
 #include "src/support/strings.h"
 
 namespace felsen {
+
+std::string qualified_name(std::string_view partition, std::string_view base) {
+  return partition.empty() ? std::string(base) : fmt::format("{}.{}", partition, base);
+}
+
+std::string_view base_name(std::string_view name) { return name.substr(name.rfind('.') + 1); }
+
+void assign(Parameter& parameter, std::span<const double> values) {
+  if (const std::size_t size = parameter.values.size(); values.size() != size) {
+    fail("{} must be {} number{} here, and is {}", parameter.name, size, size == 1 ? "" : "s",
+         values.size());
+  }
+  std::ranges::copy(values, parameter.values.begin());
+  parameter.validate();
+}
+
+ad::Values tensors_of(const std::vector<Parameter>& parameters) {
+  ad::Values values;
+  for (const Parameter& parameter : parameters) values.push_back(ad::tensor(parameter.values));
+  return values;
+}
 
 bool Parameter::is_free() const {
   return fixed.empty() || std::ranges::find(fixed, false) != fixed.end();

@@ -8,6 +8,7 @@
 #include "src/io/paml_matrix.h"
 #include "src/models/frequencies.h"
 #include "src/models/matrices.h"
+#include "src/models/parameter_lists.h"
 #include "src/models/protein_matrices.h"
 #include "src/phylo/alphabet.h"
 #include "src/phylo/genetic_code.h"
@@ -79,15 +80,10 @@ void SiteModel::declare(const std::string& name, std::vector<double> defaults, D
                         bool is_list, const Warn& warn) {
   Parameter parameter{name, std::move(defaults), domain, is_list, {}};
   if (const auto given = model_.values.find(name); given != model_.values.end()) {
-    if (given->second.size() != parameter.values.size()) {
-      fail("{} must be {} number{} here, and is {}", name, parameter.values.size(),
-           parameter.values.size() == 1 ? "" : "s", given->second.size());
-    }
-    parameter.values = given->second;
+    assign(parameter, given->second);
   } else {
     tell(warn, "{} is not given, and takes its default", name);
   }
-  parameter.validate();
   parameters_.push_back(std::move(parameter));
 }
 
@@ -257,10 +253,6 @@ SiteRates SiteModel::operator()(const ad::Values& values) const {
   return rates;
 }
 
-SiteRates SiteModel::initial_rates() const {
-  ad::Values values;
-  for (const Parameter& parameter : parameters_) values.push_back(ad::tensor(parameter.values));
-  return (*this)(values);
-}
+SiteRates SiteModel::initial_rates() const { return (*this)(tensors_of(parameters_)); }
 
 }  // namespace felsen

@@ -1,11 +1,13 @@
 // Site patterns that are not compressed from sequences.
 #include "src/phylo/pattern_data.h"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <numeric>
 #include <set>
 
+#include "src/phylo/alphabet.h"
 #include "src/phylo/statistics.h"
 #include "src/support/fail.h"
 #include "src/support/limits.h"
@@ -14,33 +16,39 @@
 namespace felsen {
 namespace {
 
-using Data = SitePatterns::Data;
-
 Alphabet alphabet_of_size(int states) {
   for (const DataType type :
        {DataType::kBinary, DataType::kDna, DataType::kProtein, DataType::kCodon}) {
     if (std::ssize(Alphabet{type}.states()) == states) return {type};
   }
-  return {.type = DataType::kStandard, .symbols = std::string(states, '?')};
+  const std::string symbols = std::string(kStandardSymbols) + "abcdefghijklmnopqrstuvwxyz@$";
+  return {.type = DataType::kStandard, .symbols = symbols.substr(0, states)};
 }
 
-SitePatterns with_a_site_each(Data data) {
+SitePatterns with_a_site_each(PatternData data) {
   data.pattern_of_site.resize(data.weights.size());
   std::iota(data.pattern_of_site.begin(), data.pattern_of_site.end(), 0);
-  return SitePatterns(std::make_shared<const Data>(std::move(data)));
+  return std::move(data).finish();
 }
 
-void add_taxon(const std::string& name, std::span<const double> partials, Data& data) {
+void add_taxon(const std::string& name, std::span<const double> partials, PatternData& data) {
   const std::size_t states = data.state_count;
   data.first_rows.push_back(data.partials.size() / states);
   std::map<std::vector<double>, std::uint16_t> codes;
   for (std::size_t pattern = 0; pattern < data.weights.size(); ++pattern) {
-    const std::span row = partials.subspan(pattern * states, states);
-    for (const double x : row) {
-      if (x >= 0 && x <= 1) continue;
-      fail("partials must be from 0 to 1, and {} has {} in pattern {}", shown(name), x, pattern);
+    const std::span given = partials.subspan(pattern * states, states);
+    for (const double x : given) {
+      if (x >= 0 && std::isfinite(x)) continue;
+      fail("partials must be finite and not negative, and {} has {} in pattern {}", shown(name), x,
+           pattern);
     }
-    const auto [code, is_new] = codes.try_emplace({row.begin(), row.end()}, codes.size());
+    std::vector<double> row(states, 1);
+    if (data.weights[pattern] > 0) {
+      const double scale = std::ranges::max(given) > 0 ? std::ranges::max(given) : 1;
+      std::ranges::transform(given, row.begin(), [&](double x) { return x / scale; });
+      data.log_scales[pattern] += std::log(scale);
+    }
+    const auto [code, is_new] = codes.try_emplace(row, codes.size());
     if (codes.size() > limits::kPartialsPerTaxon) {
       fail("{} has over {} different partials; split the patterns", shown(name),
            limits::kPartialsPerTaxon);
@@ -51,6 +59,10 @@ void add_taxon(const std::string& name, std::span<const double> partials, Data& 
 }
 
 }  // namespace
+
+double PatternData::total_log_scale() const {
+  return std::transform_reduce(log_scales.begin(), log_scales.end(), weights.begin(), 0.0);
+}
 
 SitePatterns SitePatterns::from_partials(int state_count, std::vector<std::string> taxa,
                                          std::span<const double> partials,
@@ -67,7 +79,8 @@ SitePatterns SitePatterns::from_partials(int state_count, std::vector<std::strin
     if (weights[i] >= 0 && std::isfinite(weights[i])) continue;
     fail("the weight of pattern {} must be finite and not negative, and is {}", i, weights[i]);
   }
-  Data data{alphabet_of_size(state_count), state_count, std::move(taxa), std::move(weights)};
+  PatternData data{alphabet_of_size(state_count), state_count, std::move(taxa), std::move(weights)};
+  data.log_scales.resize(data.weights.size());
   std::set<std::string_view> seen;
   for (const std::string& name : data.taxa) {
     add_taxon(name, partials.subspan(seen.size() * per_taxon, per_taxon), data);
@@ -78,14 +91,20 @@ SitePatterns SitePatterns::from_partials(int state_count, std::vector<std::strin
 
 SitePatterns share_of(const SitePatterns& whole, std::size_t share, std::size_t count,
                       std::vector<std::size_t>& sites) {
-  const Data& all = whole.data();
+  const PatternData& all = PatternData::of(whole);
   const std::size_t first = whole.size() * share / count;
   const std::size_t size = whole.size() * (share + 1) / count - first;
-  Data data{all.alphabet, all.state_count, all.taxa, {0}, {}, {}, all.partials, all.first_rows};
+  PatternData data{all.alphabet, all.state_count, all.taxa,      {0}, {},
+                   {},           all.partials,    all.first_rows};
   data.state_counts = count_states(whole);
-  if (size > 0) data.weights.assign(&all.weights[first], &all.weights[first] + size);
+  if (size > 0) {
+    data.weights.assign(&all.weights[first], &all.weights[first] + size);
+  } else {
+    data.partials.assign(all.state_count, 1);
+    data.codes.resize(all.taxa.size());
+  }
   for (std::size_t taxon = 0; taxon < all.taxa.size(); ++taxon) {
-    const std::span codes = all.codes_of(taxon).subspan(first, data.weights.size());
+    const std::span codes = all.codes_of(taxon).subspan(first, size);
     data.codes.insert(data.codes.end(), codes.begin(), codes.end());
   }
   const std::size_t width = all.alphabet.type == DataType::kCodon ? 3 : 1;
@@ -96,12 +115,12 @@ SitePatterns share_of(const SitePatterns& whole, std::size_t share, std::size_t 
     data.pattern_of_site.push_back(pattern - first);
     data.columns.insert(data.columns.end(), width, whole.site_number(site) - 1);
   }
-  return SitePatterns(std::make_shared<const Data>(std::move(data)));
+  return std::move(data).finish();
 }
 
 SitePatterns constant_patterns(const SitePatterns& like) {
   const int states = like.state_count();
-  Data data{like.alphabet(), states, like.taxa(), std::vector<double>(states, 1)};
+  PatternData data{like.alphabet(), states, like.taxa(), std::vector<double>(states, 1)};
   data.first_rows.resize(data.taxa.size());
   data.partials.resize(states * states);
   for (int state = 0; state < states; ++state) data.partials[state * (states + 1)] = 1;

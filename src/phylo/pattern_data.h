@@ -13,7 +13,14 @@ namespace felsen {
 
 /// What a taxon shows in a pattern is a *code*: a row of the table of partials, counted from the
 /// taxon's first. Sequences share all their rows.
-struct SitePatterns::Data {
+struct PatternData {
+  static const PatternData& of(const SitePatterns& patterns) { return *patterns.data_; }
+  SitePatterns finish() && {
+    return SitePatterns(std::make_shared<const PatternData>(std::move(*this)));
+  }
+
+  /// The sum of `log_scales` over the sites.
+  double total_log_scale() const;
   std::span<const std::uint16_t> codes_of(std::size_t taxon) const {
     return std::span(codes).subspan(taxon * weights.size(), weights.size());
   }
@@ -28,14 +35,16 @@ struct SitePatterns::Data {
   /// `[row][state]`
   std::vector<double> partials;
   std::vector<std::uint32_t> first_rows;
+  /// For each pattern: what scaling its partials took from its log-likelihood. Empty for sequences.
+  std::vector<double> log_scales;
   /// As for the constructor.
   std::vector<std::size_t> columns;
   /// Only for a share: the counts of states in the whole.
   std::vector<double> state_counts;
 };
 
-/// One of `count` ranges of the patterns, with the sites that have them, whose places among all
-/// sites go to `sites`. If that leaves no pattern, it has one of weight zero.
+/// One of `count` ranges of the patterns of sequences, with the sites that have them, whose places
+/// among all sites go to `sites`. If that leaves no pattern, it has one of weight zero.
 SitePatterns share_of(const SitePatterns& whole, std::size_t share, std::size_t count,
                       std::vector<std::size_t>& sites);
 

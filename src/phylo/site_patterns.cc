@@ -47,7 +47,7 @@ SitePatterns::SitePatterns(const Alignment& alignment, const Alphabet& alphabet,
     groups.refine(codes);
   }
 
-  Data data{alphabet, static_cast<int>(alphabet.states().size()), std::move(taxa)};
+  PatternData data{alphabet, static_cast<int>(alphabet.states().size()), std::move(taxa)};
   std::vector<std::uint32_t> first_sites;
   for (std::uint32_t site = 0; site < codes.size(); ++site) {
     const std::uint32_t leader = groups.leaders()[site];
@@ -72,7 +72,7 @@ SitePatterns::SitePatterns(const Alignment& alignment, const Alphabet& alphabet,
   }
   data.first_rows.resize(rows.size());
   data.columns = columns;
-  data_ = std::make_shared<const Data>(std::move(data));
+  data_ = std::make_shared<const PatternData>(std::move(data));
 }
 
 const Alphabet& SitePatterns::alphabet() const { return data_->alphabet; }

@@ -7,7 +7,7 @@
 namespace felsen {
 
 std::vector<double> count_states(const SitePatterns& patterns) {
-  const SitePatterns::Data& data = patterns.data();
+  const PatternData& data = PatternData::of(patterns);
   if (!data.state_counts.empty()) return data.state_counts;
   const std::size_t states = data.state_count;
   std::vector<double> by_row(data.partials.size() / states);
@@ -26,7 +26,7 @@ std::vector<double> count_states(const SitePatterns& patterns) {
 }
 
 std::vector<double> constant_partials(const SitePatterns& patterns) {
-  const SitePatterns::Data& data = patterns.data();
+  const PatternData& data = PatternData::of(patterns);
   const std::size_t states = data.state_count;
   std::vector<double> products(patterns.size() * states, 1);
   // Most patterns come to zero within a few taxa, and are then passed over.

@@ -2,7 +2,6 @@
 
 #include <boost/graph/compressed_sparse_row_graph.hpp>
 #include <boost/graph/depth_first_search.hpp>
-#include <cmath>
 #include <string_view>
 #include <unordered_set>
 #include <utility>
@@ -106,17 +105,6 @@ std::vector<std::string> Tree::branch_names() const {
   }
   names.pop_back();
   return names;
-}
-
-void require_lengths(const Tree& tree) {
-  for (int branch = 0; branch < tree.branch_count(); ++branch) {
-    const double length = tree.lengths()[branch];
-    if (length >= 0 && std::isfinite(length)) continue;
-    const std::string name = shown(tree.branch_names()[branch]);
-    if (std::isnan(length)) fail("the branch to {} has no length", name);
-    fail("the branch to {} has the length {}, which is {}", name, length,
-         length < 0 ? "negative" : "not finite");
-  }
 }
 
 }  // namespace felsen

@@ -13,6 +13,8 @@ felsen_library(
         "//src/ad",
         "//src/inference",
         "//src/likelihood",
+        "//src/models",
+        "//src/phylo",
         "//src/support",
         "@system_boost",
         "@system_eigen",

@@ -68,7 +68,7 @@ std::vector<Interval> cells_of_heights(const Posterior& posterior, bool counts_k
 void cross_edges(Posterior& posterior, const std::vector<Interval>& cells) {
   const ad::Value slopes = ad::tensor(evaluate(posterior, {.gradient = true}).gradient["heights"]);
   const ad::Function near_here([&](const ad::Values& heights) {
-    ad::Values values = tensors_of(posterior.parameters);
+    ad::Values values = tensors_of(posterior.parameters.list());
     values[0] = heights[0];
     return ad::Values{posterior.log_prior(values) + sum(slopes * heights[0])};
   });

@@ -88,7 +88,7 @@ std::vector<std::size_t> entries_without_prior(const Posterior& posterior, std::
 void hold_undetermined(Posterior& posterior, const Warn& warn) {
   for (const Partition& partition : posterior.data.partitions()) {
     for (const std::string& name : partition.model.held) {
-      const std::string label = partition.name.empty() ? name : partition.name + "." + name;
+      const std::string label = qualified_name(partition.name, name);
       if (posterior.find(label)) posterior.parameters.fix(label);
     }
   }
@@ -115,9 +115,9 @@ std::vector<std::string> hold_units(Posterior& posterior) {
     for (double& rate : rates) rate /= unit;
     const std::string label = list[position].label(held);
     posterior.parameters.fix(label);
-    notes.push_back(fmt::format(
-        "Only the ratios of {} are identifiable, so {} is held, and the others are relative to it.",
-        list[position].name, label));
+    notes.push_back(
+        fmt::format("Only the ratios of {} are identifiable, so {} is held as their unit.",
+                    list[position].name, label));
   }
   return notes;
 }

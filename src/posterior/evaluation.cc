@@ -94,7 +94,7 @@ PosteriorEvaluation evaluate(const Posterior& posterior, const Request& request,
     add_derivatives(posterior, request, result);
   }
   if (posterior.has_priors() || wants_prior_gradient) {
-    result.log_prior = posterior.log_prior(tensors_of(parameters)).item();
+    result.log_prior = posterior.log_prior(tensors_of(parameters.list())).item();
   }
   if (wants_prior_gradient) {
     const Values slopes = ad::grad([&](const Values& entries) {

@@ -47,14 +47,14 @@ std::vector<Expansion> expand_partitions(const Posterior& fitted) {
       derooted({fitted.tree.parents(), whole["branch_lengths"], fitted.tree.labels()});
   std::vector<Expansion> expansions;
   for (const Partition& partition : fitted.data.partitions()) {
-    const std::string prefix = partition.name.empty() ? "" : partition.name + ".";
     Posterior own(fitted.data.only(expansions.size()), unrooted, {});
     for (Parameter& parameter : own.parameters.list() | std::views::drop(1)) {
-      parameter.values = whole[prefix + parameter.name];
+      parameter.values = whole[qualified_name(partition.name, parameter.name)];
       parameter.fixed.assign(parameter.values.size(), true);
     }
     for (double& length : own.parameters["branch_lengths"]) {
-      if (!prefix.empty()) length *= whole[prefix + "relative_rate"][0];
+      if (!partition.name.empty())
+        length *= whole[qualified_name(partition.name, "relative_rate")][0];
     }
     find_mode(own);
     const Evaluation at =

@@ -32,18 +32,6 @@ bool selects(const Parameters::Selection& target, std::size_t position,
 
 }  // namespace
 
-Values tensors_of(const Parameters& parameters) {
-  Values values;
-  for (const Parameter& parameter : parameters.list()) {
-    values.push_back(ad::tensor(parameter.values));
-  }
-  return values;
-}
-
-std::string_view base_name(const Parameter& parameter) {
-  return std::string_view(parameter.name).substr(parameter.name.rfind('.') + 1);
-}
-
 Posterior::Posterior(Data likelihood, Tree given_tree, const Assumptions& assumptions,
                      const std::vector<double>& dates)
     : data(std::move(likelihood)),
@@ -55,13 +43,7 @@ Posterior::Posterior(Data likelihood, Tree given_tree, const Assumptions& assump
   declare_parameters(assumptions);
   note_model_defaults();
   for (const auto& [name, values] : assumptions.values) {
-    std::vector<double>& own = parameters[name];
-    if (own.size() != values.size()) {
-      fail("{} must be {} number{} here, and is {}", name, own.size(), own.size() == 1 ? "" : "s",
-           values.size());
-    }
-    own = values;
-    find(name)->validate();
+    assign(parameters.list()[position_of(name)], values);
     defaulted.erase(name);
   }
   at_place("fixed", [&] {
@@ -190,7 +172,7 @@ Values Posterior::likelihood_values(const Values& values) const {
 Parameters Posterior::likelihood_parameters(const Parameters& at) const {
   if (!time_tree) return at;
   const std::vector<Parameter>& all = at.list();
-  Parameters own({{"branch_lengths", likelihood_values(tensors_of(at))[0].to_vector(),
+  Parameters own({{"branch_lengths", likelihood_values(tensors_of(at.list()))[0].to_vector(),
                    Domain::kNonNegative, true}});
   own.list().insert(own.list().end(), all.begin() + first_of_models_, all.end());
   if (std::none_of(all.begin(), all.begin() + length_parameter_count(),
@@ -222,7 +204,7 @@ Value Posterior::log_prior(const Values& values) const {
 void Posterior::require_valid() const {
   for (const Parameter& parameter : parameters.list()) parameter.validate();
   if (time_tree) time_tree->require_order(parameters["heights"]);
-  const Values values = tensors_of(parameters);
+  const Values values = tensors_of(parameters.list());
   for (const Prior& prior : priors) {
     if (std::isfinite(log_density_of(prior, values).item())) continue;
     const auto [position, first, count] = prior.target;

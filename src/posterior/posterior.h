@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "src/models/parameter_lists.h"
 #include "src/posterior/data.h"
 #include "src/posterior/distribution.h"
 #include "src/posterior/time_tree.h"
@@ -64,8 +65,6 @@ class Posterior {
   std::size_t position_of(std::string_view name) const { return parameters.select(name).position; }
   /// Those before this position make the branch lengths.
   std::size_t length_parameter_count() const;
-  /// Where the parameters of the models begin.
-  std::size_t first_of_models() const { return first_of_models_; }
 
   /// The likelihood's own parameters: the branch lengths in substitutions, and the models'.
   ad::Values likelihood_values(const ad::Values& values) const;
@@ -100,9 +99,5 @@ class Posterior {
   std::size_t first_of_tree_prior_ = 1;
   std::size_t first_of_models_ = 1;
 };
-
-ad::Values tensors_of(const Parameters& parameters);
-/// The name of a parameter without that of its partition.
-std::string_view base_name(const Parameter& parameter);
 
 }  // namespace felsen

@@ -38,6 +38,13 @@ RatioTransform::RatioTransform(const TimeTree& tree, std::vector<Interval> limit
     ceilings_.push_back(std::min(own.high, kNoCeiling));
     parents_.push_back(tree.place_of(node == shape.root() ? node : shape.parents()[node]));
   }
+  // A limit that an ancestor's implies is dropped, since at a tie it would take the derivative.
+  std::vector<double> lowest = ceilings_;
+  for (std::size_t i = root(); i-- > 0;) {
+    if (lowest[parents_[i]] > lowest[i]) continue;
+    lowest[i] = lowest[parents_[i]];
+    ceilings_[i] = kNoCeiling;
+  }
 }
 
 Interval RatioTransform::range_of(std::size_t place) const {

@@ -1,4 +1,5 @@
 #include "src/posterior/root_to_tip.h"
+#include "src/phylo/lengths.h"
 
 #include <cmath>
 #include <numeric>

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "felsen/rates.h"
+#include "src/phylo/lengths.h"
 #include "src/posterior/coordinates.h"
 #include "src/posterior/evaluation.h"
 #include "src/posterior/search.h"

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 
 #include "felsen/ad/ops.h"
+#include "src/phylo/lengths.h"
 #include "src/support/fail.h"
 #include "src/support/strings.h"
 
@@ -41,18 +41,6 @@ int find_tip(const Tree& tree, const std::string& name) {
 }
 
 }  // namespace
-
-bool has_lengths(const Tree& tree) {
-  return std::ranges::all_of(tree.lengths(), [](double length) { return std::isfinite(length); });
-}
-
-std::vector<double> depths_of(const Tree& tree, std::span<const double> lengths) {
-  std::vector<double> depths(tree.root() + 1);
-  for (const int node : std::views::reverse(tree.postorder())) {
-    if (node != tree.root()) depths[node] = depths[tree.parents()[node]] + lengths[node];
-  }
-  return depths;
-}
 
 TimeTree::TimeTree(Tree tree, const std::vector<double>& dates)
     : tree_(std::move(tree)), places_(tree_.root() + 1, -1), ages_(tree_.root() + 1) {

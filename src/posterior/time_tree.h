@@ -63,9 +63,4 @@ class TimeTree {
   bool has_serial_tips_ = false;
 };
 
-/// Whether no length is missing.
-bool has_lengths(const Tree& tree);
-/// Each node's distance from the root.
-std::vector<double> depths_of(const Tree& tree, std::span<const double> lengths);
-
 }  // namespace felsen

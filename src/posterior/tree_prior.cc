@@ -28,10 +28,11 @@ Value coalescent(const TimeTree& tree, const Value& merges, const History& histo
   std::ranges::sort(ages);
   const std::int64_t tips = std::ssize(ages);
   const Value samples = ad::tensor(ages);
-  // Rounding may leave a merge just below its own tip, which must still come first.
-  const Value order = ranks(ad::concat({samples * (1 - 1e-13), merges}));
+  // Rounding may leave a merge just below its own tip or child, which must still come first.
+  const Value parted = stop_gradient(merges) * (1.0 + 4e-15 * (ad::arange(tips - 1) + 25));
+  const Value order = ranks(ad::concat({samples, parted}));
   const Value before_sample = 2 * ad::arange(tips) - gather(order, ad::arange(tips));
-  const Value before_merge = gather(order, ad::arange(tips - 1) + tips) - 2 * ranks(merges);
+  const Value before_merge = gather(order, ad::arange(tips - 1) + tips) - 2 * ranks(parted);
   return sum(before_sample * history.intensity(samples)) -
          sum((before_merge - 1) * history.intensity(merges) + history.log_size(merges));
 }

@@ -4,10 +4,7 @@ felsen_library(
     name = "report",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
-    visibility = [
-        "//src/job:__pkg__",
-        "//test:__subpackages__",
-    ],
+    visibility = ["//src/job:__pkg__"],
     deps = [
         "//src/phylo",
         "//src/support",

@@ -6,7 +6,6 @@ felsen_library(
     hdrs = glob(["*.h"]),
     visibility = [
         "//src:__subpackages__",
-        "//test:__subpackages__",
         "//tools:__pkg__",
     ],
     deps = [

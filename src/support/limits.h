@@ -19,7 +19,7 @@ inline constexpr int kJsonDepth = 32;
 inline constexpr std::size_t kTextBytes = std::size_t{4} << 30U;
 /// The free entries of a Hessian, or of the score products.
 inline constexpr std::size_t kHessianRows = 10'000;
-/// The numbers in one per-site result.
+/// The numbers in one per-site result, in the sites' scores, or in a sampler's draws.
 inline constexpr std::size_t kResultEntries = 500'000'000;
 inline constexpr int kPathDepth = 20;
 inline constexpr std::size_t kChains = 256;

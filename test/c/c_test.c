@@ -66,16 +66,17 @@ static void test_batch(const felsen_likelihood* likelihood, const felsen_tree* t
   felsen_tree* impossible = NULL;
   OK(felsen_tree_parse("(0:1,x:1);", &other, &error));
   OK(felsen_tree_parse("(0:0,1:0);", &impossible, &error));
-  const felsen_tree* trees[] = {other, tree, impossible};
-  double values[3];
+  const felsen_tree* trees[] = {other, tree, impossible, NULL};
+  double values[4];
   double gradient[2];
-  double* gradients[] = {NULL, gradient, NULL};
-  felsen_status statuses[3];
-  felsen_error errors[3];
-  CHECK(felsen_evaluate_batch(likelihood, 3, trees, values, gradients, statuses, errors) ==
+  double* gradients[] = {NULL, gradient, NULL, NULL};
+  felsen_status statuses[4];
+  felsen_error errors[4];
+  CHECK(felsen_evaluate_batch(likelihood, 4, trees, values, gradients, statuses, errors) ==
         FELSEN_BAD_INPUT);
   CHECK(statuses[0] == FELSEN_BAD_INPUT && strstr(errors[0].message, "'x'"));
   CHECK(statuses[1] == FELSEN_OK && statuses[2] == FELSEN_OK && values[2] == -INFINITY);
+  CHECK(statuses[3] == FELSEN_BAD_INPUT && isnan(values[3]));
   NEAR(gradient[1], slope_at(0.3));
   felsen_tree_free(other);
   felsen_tree_free(impossible);
@@ -135,6 +136,8 @@ int main(void) {
   OK(felsen_evaluate(likelihood, tree, NULL, NULL, &value, gradient, NULL, &error));
   NEAR(value, value_at(0.3));
   NEAR(gradient[0], slope_at(0.3));
+  CHECK(felsen_likelihood_state_count(likelihood) == 2 &&
+        strcmp(felsen_tree_label(tree, 1), "1") == 0);
   test_own_matrices(likelihood, tree);
   test_batch(likelihood, tree);
   test_incremental();

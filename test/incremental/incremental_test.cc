@@ -127,6 +127,18 @@ TEST(Incremental, RegraftingMovesOneSubtreeAndKeepsTheTotalLength) {
   EXPECT_EQ(regrafted("((a:4,b:2):3,c:4);", 3, 0), "(b:2,(a:1,c:7):3);");
 }
 
+TEST(Incremental, TheRootMayGainChildren) {
+  const Tree tree = parse_tree("((a:.1,b:.2,c:.1,f:.1):.1,(d:.1,e:.3):.2,g:.1);");
+  const Alignment alignment{
+      {{"a", "A"}, {"b", "A"}, {"c", "C"}, {"d", "A"}, {"e", "G"}, {"f", "A"}, {"g", "T"}}};
+  IncrementalLikelihood state(alignment, tree, Model::parse("JC"));
+  for (const auto& [a, b] : {std::pair(2, 3), {6, 8}}) state.swap_subtrees(a, b);
+  for (const auto& [a, b] : {std::pair(6, 4), {5, 6}, {5, 1}, {1, 0}}) state.regraft(a, b);
+  for (const auto& [a, b] : {std::pair(8, 2), {8, 5}}) state.swap_subtrees(a, b);
+  EXPECT_NEAR(state.log_likelihood(),
+              testing::evaluate(alignment, state.tree(), "JC").log_likelihood, 1e-12);
+}
+
 TEST(Incremental, AChangeThatIsRefusedChangesNothing) {
   const Tree tree = parse_tree("((a:1,b:1):1,(c:1,d:1,e:1):1);");
   IncrementalLikelihood state({partition("", tree, "K80", 9)}, tree);

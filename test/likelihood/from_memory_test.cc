@@ -50,9 +50,34 @@ TEST(FromMemory, AnImpossiblePatternOfWeightZeroAddsNothing) {
       2, {"a", "b"}, std::vector<double>{1, 0, 1, 0, 1, 0, 0, 1}, {3, 0});
   for (const Engine engine : testing::kEngines) {
     const Likelihood likelihood({{"", patterns, Model::parse("Mk")}}, {engine});
-    EXPECT_NEAR(likelihood.evaluate(parse_tree("(a:0,b:0);")).log_likelihood, 3 * std::log(0.5),
-                1e-14);
+    const Evaluation result = likelihood.evaluate(parse_tree("(a:0,b:0);"), {.gradient = true});
+    EXPECT_NEAR(result.log_likelihood, 3 * std::log(0.5), 1e-14);
+    EXPECT_TRUE(near(result.gradient["branch_lengths"], {-3, -3}));
   }
+}
+
+TEST(FromMemory, PartialsMayHaveAnyScale) {
+  const auto patterns = SitePatterns::from_partials(4, kTaxa, std::vector<double>(12, 1e-200), {2});
+  for (const Engine engine : testing::kEngines) {
+    const Likelihood likelihood({{"", patterns, Model::parse("JC+I{0.5}")}}, {engine});
+    EXPECT_NEAR(likelihood.evaluate(parse_tree("(a:1,b:1,c:1);")).log_likelihood,
+                6 * std::log(1e-200), 1e-10);
+  }
+}
+
+TEST(Likelihood, NeverGivesNanOrTakesAnothersTopology) {
+  const Alignment alignment{{{"a", "AC"}, {"b", "CC"}, {"c", "AG"}}};
+  const Tree point = parse_tree("(a:0,b:0,c:0);");
+  const Model lewis = Model::parse("JC+ASC");
+  const Likelihood likelihood(alignment, point, lewis);
+  const Evaluation result = likelihood.evaluate(point, {.site_log_likelihoods = true});
+  EXPECT_EQ(result.log_likelihood, -INFINITY);
+  EXPECT_EQ(result.sites[0].log_likelihoods[0], -INFINITY);
+  EXPECT_EQ(IncrementalLikelihood(alignment, point, lewis).log_likelihood(), -INFINITY);
+
+  const Topology foreign = Likelihood(alignment, parse_tree("(c,a,b);"), lewis).topology(point);
+  EXPECT_THAT(error_of([&] { likelihood.evaluate(foreign, likelihood.parameters(point)); }),
+              says("other taxa"));
 }
 
 TEST(FromMemory, FaultsAreNamed) {
@@ -60,7 +85,7 @@ TEST(FromMemory, FaultsAreNamed) {
     return error_of([&] { SitePatterns::from_partials(2, {"a"}, partials, weights); });
   };
   EXPECT_THAT(error({1, 0, 1}, {1}), says("cannot have 3 partials"));
-  EXPECT_THAT(error({1, 2}, {1}), says("'a' has 2 in pattern 0"));
+  EXPECT_THAT(error({1, -2}, {1}), says("'a' has -2 in pattern 0"));
   EXPECT_THAT(error({1, 0}, {-1}), says("weight of pattern 0"));
 }
 

@@ -87,6 +87,12 @@ class MpiTest(unittest.TestCase):
         for ranks in (2, 3):
             self.assertEqual(self.results(ranks, "evaluate", job=job, status=2), want)
 
+    def test_a_fault_of_the_job_comes_after_the_results_before_it(self):
+        sequences = {"a": "AC", "b": "AG", "c": "GT"}
+        trees = "(a:1,b:1,c:1);" * 20 + "(a:1,b:1);"
+        job = {"alignment": {"sequences": sequences}, "tree": trees, "model": "JC+ASC"}
+        self.assertEqual(len(self.results(2, "evaluate", job=job, status=2)), 20)
+
     def test_fit(self):
         for job in (example("dna", model="GTR+F+G4"), example("dated")):
             (want,) = self.results(0, "fit", job=job)

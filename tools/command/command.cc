@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "felsen/version.h"
+#include "src/kernels/targets.h"
 #include "tools/command/terminal.h"
 
 namespace felsen::command {
@@ -138,6 +139,7 @@ int run_command(int argc, char** argv, const Team& team) {
     return kBadInput;
   }
   const std::string name = line.app.get_subcommands()[0]->get_name();
+  kernels::simd_target();  // A wrong FELSEN_SIMD is no fault of a file.
   job::Job work = job::read_job(line.path, line.flags, team);
   work.files = line.files;
   if (team.size > 1 && work.options.threads == 0) work.options.threads = 1;

@@ -1,5 +1,5 @@
 // Operations on tensors. All are differentiable to any order, in both modes.
-// Operands are taken by value: one that is moved in may lend its buffer to the result.
+// An operand that is taken by value, and moved in, may lend its buffer to the result.
 #pragma once
 
 #include <cstdint>

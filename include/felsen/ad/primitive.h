@@ -117,7 +117,8 @@ Rules with_definition(Rules rules,
                       const std::function<Values(const Attribute&, Values)>& definition);
 
 /// A registered operation. It must outlive the graphs that use it, so define it at namespace scope.
-/// No operation may run before `main`.
+/// No operation may run before `main`. Names are listed once for the whole process, so give yours a
+/// prefix of your own.
 class Primitive {
  public:
   /// Throws if the name is taken, or the rules are incomplete.
