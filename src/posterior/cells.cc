@@ -36,36 +36,47 @@ std::vector<double> pushed(const Posterior& posterior, int node, double target) 
   return heights;
 }
 
-}  // namespace
-
 std::vector<Interval> cells_of_heights(const Posterior& posterior, bool counts_kinks) {
   const std::vector<double>& heights = posterior.parameters["heights"];
   const double margin = kMargin * heights.back();
-  std::vector<double> starts = {0};
-  std::vector<double> ends = {kInfinity};
   const TreePrior& prior = posterior.tree_prior.value();
-  for (std::size_t i = 1; prior.kind == TreePrior::kSkygrid && i < prior.intervals; ++i) {
-    const double jump = prior.cutoff * i / (prior.intervals - 1);
-    starts.push_back(jump + margin);
-    ends.push_back(jump - margin);
-  }
-  for (const double age :
-       counts_kinks ? posterior.time_tree.value().tip_ages() : std::vector<double>()) {
-    starts.push_back(age);
-    ends.push_back(age - margin);
-  }
-  std::ranges::sort(starts);
-  std::ranges::sort(ends);
+  std::vector<double> ages =
+      counts_kinks ? posterior.time_tree.value().tip_ages() : std::vector{0.0};
+  ages.push_back(kInfinity);
+  std::ranges::sort(ages);
   std::vector<Interval> cells;
   for (const double height : heights) {
-    const double low = *(std::ranges::upper_bound(starts, height + margin / 2) - 1);
-    const double high = *std::ranges::lower_bound(ends, height - margin / 2);
-    cells.push_back({std::min(low, height), std::max(high, height)});
+    // A search ends within rounding of a jump, so the side is decided just as the density does.
+    const auto next_age = std::ranges::upper_bound(ages, height * (1 + 1e-13));
+    Interval cell{*(next_age - 1), *next_age - margin};
+    if (prior.kind == TreePrior::kSkygrid) {
+      const double last = prior.intervals - 1;
+      const double width = prior.cutoff / last;
+      const double place = std::min(std::floor(height / width), last);
+      cell = cell & Interval{place > 0 ? place * width + margin : 0,
+                             place < last ? (place + 1) * width - margin : kInfinity};
+    }
+    cells.push_back(cell);
   }
   return cells;
 }
 
-void cross_edges(Posterior& posterior, const std::vector<Interval>& cells) {
+}  // namespace
+
+void confine_heights(Posterior& posterior, bool counts_kinks) {
+  posterior.height_cells = cells_of_heights(posterior, counts_kinks);
+  Parameter& heights = posterior.parameters.list()[0];
+  const double near = 2 * kMargin * heights.values.back();
+  for (std::size_t i = 0; i < heights.values.size(); ++i) {
+    for (const double edge : {posterior.height_cells[i].low, posterior.height_cells[i].high}) {
+      if (!heights.is_fixed(i) && std::abs(heights.values[i] - edge) < near)
+        heights.values[i] = edge;
+    }
+  }
+}
+
+void cross_edges(Posterior& posterior) {
+  const std::vector<Interval> cells = cells_of_heights(posterior, true);
   const ad::Value slopes = ad::tensor(evaluate(posterior, {.gradient = true}).gradient["heights"]);
   const ad::Function near_here([&](const ad::Values& heights) {
     ad::Values values = tensors_of(posterior.parameters.list());

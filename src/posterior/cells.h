@@ -8,10 +8,11 @@
 
 namespace felsen {
 
-/// The cell that each height is in. Without `counts_kinks`, only the jumps part them.
-std::vector<Interval> cells_of_heights(const Posterior& posterior, bool counts_kinks);
+/// Gives `height_cells` the cell that each height is in, and puts a free height that is within
+/// rounding of an edge on it. Without `counts_kinks`, only the jumps part the cells.
+void confine_heights(Posterior& posterior, bool counts_kinks);
 
 /// Takes each height at the edge of its cell a small step across, if that gains.
-void cross_edges(Posterior& posterior, const std::vector<Interval>& cells);
+void cross_edges(Posterior& posterior);
 
 }  // namespace felsen

@@ -50,7 +50,10 @@ RatioTransform ratio_transform_of(const Posterior& posterior) {
   std::vector<Interval> limits;
   for (std::size_t i = 0; i < heights.values.size(); ++i) {
     Interval range = posterior.range_of(0, i);
-    if (!posterior.height_cells.empty()) range = range & posterior.height_cells[i];
+    if (!posterior.height_cells.empty() && !heights.is_fixed(i)) {
+      const Interval within = range & posterior.height_cells[i];
+      if (within.low < within.high) range = within;
+    }
     limits.push_back(heights.is_fixed(i) ? range & Interval{heights.values[i], heights.values[i]}
                                          : range);
   }

@@ -60,8 +60,8 @@ class Searcher {
     Summit summit = step(true);
     for (double before = -kInfinity; summit.converged && summit.value > before + kWorthwhile;) {
       before = summit.value;
-      cross_edges(posterior_, cells_of_heights(posterior_, true));
-      posterior_.height_cells = cells_of_heights(posterior_, true);
+      cross_edges(posterior_);
+      confine_heights(posterior_, true);
       summit = step(true);
       posterior_.height_cells.clear();
     }

@@ -112,7 +112,7 @@ std::vector<Spread> spreads_of_entries(const Coordinates& coordinates, Matrix in
 StandardErrors standard_errors(const Posterior& posterior) {
   // A jump of the skygrid holds a height as a bound does.
   Posterior held = posterior;
-  if (held.tree_prior) held.height_cells = cells_of_heights(held, false);
+  if (held.tree_prior) confine_heights(held, false);
   const Coordinates coordinates(held, Purpose::kCurvature);
   StandardErrors errors;
   std::vector<Spread> spreads;
