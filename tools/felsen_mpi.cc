@@ -13,8 +13,9 @@
 namespace {
 
 int count_of(std::size_t size) {
-  if (size > std::numeric_limits<int>::max())
+  if (size > std::numeric_limits<int>::max()) {
     throw std::length_error("a result is too large for MPI");
+  }
   return static_cast<int>(size);
 }
 

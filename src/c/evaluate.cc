@@ -114,9 +114,10 @@ felsen_status felsen_evaluate_batch(const felsen_likelihood* likelihood, size_t 
         required(likelihood, "likelihood")
             .likelihood.evaluate(all, {.gradient = length_gradients != nullptr});
     for (size_t i = 0; i < count; ++i) {
-      if (!trees[i])
+      if (!trees[i]) {
         done.insert(done.begin() + i,
                     {.log_likelihood = std::nan(""), .error = "the tree is NULL"});
+      }
     }
     results = std::move(done);
   });

@@ -82,8 +82,9 @@ felsen_status felsen_tree_create(size_t branches, const int* parents, const doub
     if (branches >= limits::kTreeNodes) fail("the tree has over {} nodes", limits::kTreeNodes);
     Tree made(copy_of(parents, branches, "parents"), copy_of(lengths, branches, "lengths"),
               names_of(names, tips));
-    if (const std::size_t count = made.tip_names().size(); count != tips)
+    if (const std::size_t count = made.tip_names().size(); count != tips) {
       fail("the tree has {} tips, not {}", count, tips);
+    }
     return made;
   });
 }

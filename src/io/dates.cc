@@ -125,8 +125,9 @@ std::optional<TableRow> take_header(Table& table, const TipIndex& index) {
     if (index.find(cell_at(row, table.name_column))) break;
     const bool has_title = !columns_titled(row, std::string(kNames) + " DATE").empty();
     if (row.cells.size() < 2 ||
-        (!has_title && (is_titled || std::ranges::any_of(row.cells, is_date))))
+        (!has_title && (is_titled || std::ranges::any_of(row.cells, is_date)))) {
       continue;
+    }
     header = row;
     is_titled = has_title;
   }
@@ -137,8 +138,9 @@ std::optional<TableRow> take_header(Table& table, const TipIndex& index) {
     };
     if (column == table.name_column || std::ranges::any_of(table.rows, names_tip)) {
       // Of several such titles, the one with the most tips stays.
-      if (std::ranges::count(columns_titled(*header, kNames), table.name_column) == 0)
+      if (std::ranges::count(columns_titled(*header, kNames), table.name_column) == 0) {
         table.name_column = column;
+      }
       return header;
     }
   }

@@ -87,8 +87,9 @@ std::string evaluate_posterior(const Task& task, const Job& job, const Console& 
   const std::optional<TimeTree>& times = posterior.time_tree;
   const Parameter& first = posterior.parameters.list()[0];
   const bool uses_lengths = !job.assumptions.values.contains(first.name);
-  if (uses_lengths)
+  if (uses_lengths) {
     at_place(task.is_one_of_many ? "the tree" : task.place, [&] { require_lengths(task.tree); });
+  }
   posterior.require_valid();
   if (times && uses_lengths && times->misfit() > 1e-3 * first.values.back()) {
     tell(console.warn, "{}: the lengths put tips up to {:.3g} from their dates, which are used",

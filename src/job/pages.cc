@@ -118,8 +118,9 @@ Row summary_row(const Summary& summary, int digits = 5) {
 
 void add_traces(Page& page, const Posterior& posterior, const Draws& draws) {
   std::vector<std::size_t> columns = {0};
-  for (std::size_t i = Draws::kDensityColumns; i < draws.first_entry_column(); ++i)
+  for (std::size_t i = Draws::kDensityColumns; i < draws.first_entry_column(); ++i) {
     columns.push_back(i);
+  }
   for (std::size_t position = 0; position < posterior.parameters.list().size(); ++position) {
     const Parameter& parameter = posterior.parameters.list()[position];
     const bool shows_root =

@@ -41,8 +41,9 @@ Tree in_substitutions(const Tree& tree, const Assumptions& assumptions, std::uin
 void set_model_values(const Assumptions& assumptions, std::vector<Part>& parts) {
   std::set<std::string> others = {"clock_rate", "branch_rates", "rate_sigma"};
   if (assumptions.tree_prior) {
-    for (const Parameter& parameter : assumptions.tree_prior->parameters())
+    for (const Parameter& parameter : assumptions.tree_prior->parameters()) {
       others.insert(parameter.name);
+    }
   }
   for (const auto& [name, values] : assumptions.values) {
     if (others.contains(name)) continue;
@@ -50,8 +51,9 @@ void set_model_values(const Assumptions& assumptions, std::vector<Part>& parts) 
     const auto owner = std::ranges::find_if(parts, [&, &whole = name](const Part& part) {
       return whole == qualified_name(part.name, base);
     });
-    if (name == "branch_lengths" || name == "heights")
+    if (name == "branch_lengths" || name == "heights") {
       fail("simulate takes {} from the tree alone", name);
+    }
     if (owner == parts.end()) fail("simulate has no parameter {}", shown(name));
     if (base == "relative_rate" && values.size() == 1) {
       owner->relative_rate = values[0];

@@ -29,8 +29,9 @@ std::string summary_tree(const Posterior& posterior, const Draws& draws, const P
     }
     if (node == tree.root()) break;
     if (!posterior.time_tree) note(node, "length", 0, node);
-    if (means.find("branch_rates"))
+    if (means.find("branch_rates")) {
       note(node, "branch_rate", posterior.position_of("branch_rates"), node);
+    }
   }
   std::vector<std::string> joined;
   for (const std::vector<std::string>& own : notes) joined.push_back(join(own, ","));

@@ -58,8 +58,9 @@ class Planner {
     if (tip.taxon == kNoTaxon) {
       shard_.rows.push_back(first_row_of(tip));
     } else {
-      for (const std::uint16_t code : present_[tip.taxon])
+      for (const std::uint16_t code : present_[tip.taxon]) {
         shard_.rows.push_back(first_row_of(tip) + code);
+      }
     }
     tip.row_count = shard_.rows.size() - tip.left_rows;
   }
@@ -203,8 +204,9 @@ TipData::TipData(std::vector<std::span<const std::uint16_t>> tip_codes,
       partials(table),
       first_rows(tip_first_rows),
       states(state_count) {
-  for (const auto all : codes)
+  for (const auto all : codes) {
     code_bound = std::max<std::size_t>(code_bound, std::ranges::max(all) + 1);
+  }
   const std::size_t patterns = codes.at(0).size();
   const std::size_t count = std::bit_ceil((patterns + kLargestShard - 1) / kLargestShard);
   for (std::size_t i = 0; i < count; ++i) {

@@ -59,8 +59,9 @@ struct Likelihood::State {
   const Pruning& first_pruning() const { return programs[0].likelihood.pruning(); }
 
   void require_own(std::size_t hash) const {
-    if (hash != taxa_hash)
+    if (hash != taxa_hash) {
       fail("the topology was made for other taxa, or for another order of them");
+    }
   }
 
   void check(const Parameters& given, std::size_t branches, const Request& request) const {
@@ -75,8 +76,9 @@ struct Likelihood::State {
         fail("parameter {} must be {} with {} entries, and is {} with {}", i, parameters[i].name,
              size, parameter.name, parameter.values.size());
       }
-      if (parameter.domain != parameters[i].domain)
+      if (parameter.domain != parameters[i].domain) {
         fail("the domain of {} cannot change", parameter.name);
+      }
       parameter.validate();
       if (parameter.is_free()) entries += size;
     }

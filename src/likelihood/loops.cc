@@ -206,8 +206,9 @@ LoopPruning::LoopPruning(const SitePatterns& patterns)
     for (std::size_t taxon = 0; taxon < patterns.taxa().size(); ++taxon) {
       const std::span own = PatternData::of(patterns).codes_of(taxon);
       const std::int64_t first = PatternData::of(patterns).first_rows[taxon];
-      for (std::int64_t i = 0; i < width; ++i)
+      for (std::int64_t i = 0; i < width; ++i) {
         codes.push_back(first + own[numbers[block * width + i]]);
+      }
     }
   }
   patterns_ = ad::indices(numbers, {blocks, width});

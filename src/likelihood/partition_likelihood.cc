@@ -31,8 +31,9 @@ PartitionLikelihood::PartitionLikelihood(const Partition& partition, const Engin
   if (!has_relative_rate_) return;
   parameters_.push_back({"relative_rate", {partition.relative_rate}, Domain::kPositive});
   parameters_.back().validate();
-  for (Parameter& parameter : parameters_)
+  for (Parameter& parameter : parameters_) {
     parameter.name = qualified_name(partition.name, parameter.name);
+  }
 }
 
 SiteRates PartitionLikelihood::rates_at(const Values& values) const {

@@ -32,8 +32,9 @@ std::vector<std::int64_t> TaxonNumbers::numbers_of(const Tree& tree) const {
       continue;
     }
     const auto taxon = numbers_.find(tree.labels()[node]);
-    if (taxon == numbers_.end())
+    if (taxon == numbers_.end()) {
       fail("the tip {} is not one of the taxa", shown(tree.labels()[node]));
+    }
     numbers[node] = taxon->second;
     ++tips;
   }

@@ -67,8 +67,9 @@ SitePatterns::SitePatterns(const Alignment& alignment, const Alphabet& alphabet,
     for (const std::uint32_t site : first_sites) *next++ = codes[site];
   }
   for (const StateSet set : encoder.state_sets()) {
-    for (int state = 0; state < data.state_count; ++state)
+    for (int state = 0; state < data.state_count; ++state) {
       data.partials.push_back(set >> state & 1U);
+    }
   }
   data.first_rows.resize(rows.size());
   data.columns = columns;

@@ -69,8 +69,9 @@ void confine_heights(Posterior& posterior, bool counts_kinks) {
   const double near = 2 * kMargin * heights.values.back();
   for (std::size_t i = 0; i < heights.values.size(); ++i) {
     for (const double edge : {posterior.height_cells[i].low, posterior.height_cells[i].high}) {
-      if (!heights.is_fixed(i) && std::abs(heights.values[i] - edge) < near)
+      if (!heights.is_fixed(i) && std::abs(heights.values[i] - edge) < near) {
         heights.values[i] = edge;
+      }
     }
   }
 }

@@ -60,8 +60,9 @@ Distribution default_prior(const Posterior& posterior, const Parameter& paramete
       {"turnover", {kBeta, {1, 1}}},
       {"sampling_fraction", {kBeta, {1, 1}}},
   };
-  if (parameter.name == "growth_rate")
+  if (parameter.name == "growth_rate") {
     return {kNormal, {0, 20 / posterior.parameters["heights"].back()}};
+  }
   return kByName.at(base_name(parameter));
 }
 
@@ -104,8 +105,9 @@ std::vector<std::string> hold_units(Posterior& posterior) {
   for (std::size_t position = 0; position < list.size(); ++position) {
     const bool is_exchange = base_name(list[position]) == "rates";
     if ((!is_exchange && base_name(list[position]) != "category_rates") ||
-        is_anchored(posterior, position))
+        is_anchored(posterior, position)) {
       continue;
+    }
     std::vector<double>& rates = list[position].values;
     std::size_t held = std::ranges::max_element(rates) - rates.begin();
     if (is_exchange && rates.back() > 1e-4 * rates[held]) held = rates.size() - 1;

@@ -82,8 +82,9 @@ Coordinates::Coordinates(const Posterior& posterior, Purpose purpose)
   for (const Parameter& parameter : parameters.list()) {
     offsets_.push_back(std::ssize(plain_));
     plain_.insert(plain_.end(), parameter.values.begin(), parameter.values.end());
-    for (std::size_t i = 0; i < parameter.values.size(); ++i)
+    for (std::size_t i = 0; i < parameter.values.size(); ++i) {
       is_held.push_back(parameter.is_fixed(i));
+    }
   }
   if (posterior.time_tree) {
     ratios_ = ratio_transform_of(posterior);
@@ -163,8 +164,9 @@ Link Coordinates::link_for(std::size_t position, std::size_t entry) const {
   const double root = ratios_ ? posterior_.parameters["heights"].back() : 1;
   const double unit = parameter.name == "growth_rate" ? 1 / root : 1;
   Interval range = is_height ? ratios_->range_of(entry) : posterior_.range_of(position, entry);
-  if (posterior_.is_simplex(position) || base_name(parameter) == "relative_rate")
+  if (posterior_.is_simplex(position) || base_name(parameter) == "relative_rate") {
     range = {0, kInfinity};
+  }
   if (has_standard_scores_ && parameter.name == "branch_rates") range = {};
 
   if (purpose_ == Purpose::kSampling) return sampling_link(range, unit);

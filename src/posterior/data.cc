@@ -44,8 +44,9 @@ std::shared_ptr<const Data::Shares> Data::divide(std::vector<Partition> partitio
           {patterns.site_number(site), i, site, static_cast<std::size_t>(patterns.state_count())});
     }
     std::vector<std::size_t>& own = shares.own_sites.emplace_back();
-    if (shares.team.size > 1)
+    if (shares.team.size > 1) {
       patterns = share_of(patterns, shares.team.rank, shares.team.size, own);
+    }
   }
   std::ranges::sort(shares.sites, {}, &SitePlace::number);
   return std::make_shared<const Shares>(std::move(shares));

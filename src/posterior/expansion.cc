@@ -53,8 +53,9 @@ std::vector<Expansion> expand_partitions(const Posterior& fitted) {
       parameter.fixed.assign(parameter.values.size(), true);
     }
     for (double& length : own.parameters["branch_lengths"]) {
-      if (!partition.name.empty())
+      if (!partition.name.empty()) {
         length *= whole[qualified_name(partition.name, "relative_rate")][0];
+      }
     }
     find_mode(own);
     const Evaluation at =

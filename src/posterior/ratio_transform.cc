@@ -120,8 +120,9 @@ std::vector<double> RatioTransform::valid_near(std::vector<double> heights, doub
 void RatioTransform::choose_idle_ratios(std::span<double> ratios, std::span<const double> heights,
                                         std::vector<double> slopes) const {
   for (std::size_t i = 0; i < root(); ++i) {
-    if (room(i, heights) <= 1e-14 * heights.back())
+    if (room(i, heights) <= 1e-14 * heights.back()) {
       ratios[i] = slopes[i] > 0 ? range_of(i).high : 0;
+    }
     if (heights[parents_[i]] < ceilings_[i]) slopes[parents_[i]] += ratios[i] * slopes[i];
   }
 }

@@ -29,6 +29,7 @@ class Searcher {
         }
       } catch (const InputError&) {
         is_stopped_ = true;  // A prior rules such starts out.
+        posterior_.height_cells.clear();
       }
       posterior_.parameters = found;
     }

@@ -72,8 +72,9 @@ std::vector<Spread> spreads_of_entries(const Coordinates& coordinates, Matrix in
     const double margin = 1e-12 * std::abs(x[i]) + 1e-13;
     const bool is_inside = x[i] > low + margin && x[i] < high - margin;
     const double curvature = information(i, i);
-    if (!is_inside && !(curvature > 0 && std::abs(slopes[i]) < 1e-3 * std::sqrt(curvature)))
+    if (!is_inside && !(curvature > 0 && std::abs(slopes[i]) < 1e-3 * std::sqrt(curvature))) {
       continue;
+    }
     if (is_inside) inside.push_back(i);
     moving.push_back(i);
     if (curvature * std::pow(1 + std::abs(x[i]), 2) > kFlatCurvature) {
@@ -107,17 +108,26 @@ std::vector<Spread> spreads_of_entries(const Coordinates& coordinates, Matrix in
   return spreads;
 }
 
+/// The edge of a cell holds a height as a bound does. It is empty if nothing is free.
+std::vector<Spread> spreads_within_cells(Posterior posterior, bool counts_kinks,
+                                         std::vector<std::string>& notes) {
+  if (posterior.tree_prior) confine_heights(posterior, counts_kinks);
+  const Coordinates coordinates(posterior, Purpose::kCurvature);
+  if (coordinates.axes().empty()) return {};
+  return spreads_of_entries(coordinates, information_at(posterior, coordinates), notes);
+}
+
 }  // namespace
 
 StandardErrors standard_errors(const Posterior& posterior) {
-  // A jump of the skygrid holds a height as a bound does.
-  Posterior held = posterior;
-  if (held.tree_prior) confine_heights(held, false);
-  const Coordinates coordinates(held, Purpose::kCurvature);
+  // Kinks are mild beside the likelihood's curvature, and are ignored unless they hold the mode.
   StandardErrors errors;
-  std::vector<Spread> spreads;
-  if (!coordinates.axes().empty())
-    spreads = spreads_of_entries(coordinates, information_at(held, coordinates), errors.notes);
+  std::vector<Spread> spreads = spreads_within_cells(posterior, false, errors.notes);
+  if (posterior.tree_prior && posterior.tree_prior->has_kinks(posterior.time_tree.value()) &&
+      std::ranges::count(spreads, Status::kNotIdentifiable, &Spread::status) > 0) {
+    errors.notes.clear();
+    spreads = spreads_within_cells(posterior, true, errors.notes);
+  }
   std::vector<std::string> at_bound;
   std::vector<std::string> not_identifiable;
   std::size_t place = 0;

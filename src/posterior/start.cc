@@ -120,8 +120,9 @@ void move_into_ranges(Posterior& posterior) {
     const auto [position, first, count] = prior.target;
     Parameter& parameter = posterior.parameters.list()[position];
     if (posterior.is_simplex(position) || base_name(parameter) == "relative_rate" ||
-        parameter.name == "heights")
+        parameter.name == "heights") {
       continue;
+    }
     for (std::size_t i = first; i < first + count; ++i) {
       const auto [low, high] = posterior.range_of(position, i);
       for (const double other : {prior.distribution.typical(), (low + high) / 2, 2 * low + 1}) {

@@ -126,8 +126,9 @@ std::vector<Parameter> TreePrior::parameters_for(const TimeTree& tree,
   // These maximise the constant coalescent and Yule's density.
   const double best = kind < kYule ? -coalescent(tree, merges, constant_size(1.0)).item() / count
                                    : count / (heights.back() + sum(merges).item());
-  if (std::isnormal(best))
+  if (std::isnormal(best)) {
     std::ranges::fill(all[0].values, kind == kSkygrid ? std::log(best) : best);
+  }
   return all;
 }
 

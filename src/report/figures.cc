@@ -124,8 +124,9 @@ std::string tree_figure(const Tree& tree, std::span<const double> places,
   }
   bottom += kRow;
   std::string axis = columns(x, kTop, bottom, axis_title);
-  for (const double tick : x.ticks(60))
+  for (const double tick : x.ticks(60)) {
     axis += text_at(x(tick), kTop - 6, "middle", tick_label(tick));
+  }
   return framed(kPageWidth, bottom + 40, "The tree",
                 axis + marks + R"(<path class="line" d=")" + branches + "\"/>");
 }

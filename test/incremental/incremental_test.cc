@@ -39,9 +39,9 @@ bool propose(IncrementalLikelihood& state, Random& random) {
       default: {
         const auto& list = state.parameters().list();
         Parameter changed = list.at(random() % list.size());
-        if (changed.domain == Domain::kSimplex)
+        if (changed.domain == Domain::kSimplex) {
           std::ranges::reverse(changed.values);
-        else
+        } else
           changed.values[0] = testing::uniform(random, 0.1, 0.9);
         state.set_parameter(changed.name, changed.values);
       }

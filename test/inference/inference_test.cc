@@ -44,8 +44,9 @@ TEST(Maximize, CurvaturesMakeLightWorkOfScalesFarApart) {
                                  {.lower = std::vector<double>(300), .curvatures = curvatures});
   EXPECT_TRUE(found.converged);
   EXPECT_LT(found.iterations, 500);
-  for (std::size_t i = 0; i < counts.size(); ++i)
+  for (std::size_t i = 0; i < counts.size(); ++i) {
     EXPECT_NEAR(found.position[i] / counts[i], 1, 1e-3);
+  }
 }
 
 TEST(Maximize, SaysWhenItHasNotConverged) {

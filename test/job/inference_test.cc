@@ -148,8 +148,9 @@ TEST(Fit, ASkygridsJumpsDoNotStopTheOtherParameters) {
   EXPECT_TRUE(result["standard_errors"]["clock_rate"].is_number());
   const double of_root = result["gradient"]["heights"].back();
   EXPECT_NEAR(result["prior_gradient"]["heights"].back(), -of_root, 1e-2);
-  for (const double slope : result["prior_gradient"]["log_population_sizes"])
+  for (const double slope : result["prior_gradient"]["log_population_sizes"]) {
     EXPECT_NEAR(slope, 0, 1e-2);
+  }
 }
 
 TEST(Fit, StartsOnAPlateauOrOutsideAPriorStillReachTheMode) {

@@ -29,8 +29,9 @@ PeerPath path_of(const PeerTree& tree, const Move& move) {
   const auto place_of = [&](int branch) {
     for (PeerTree::Join& join : joins) {
       if (join.left_matrix == branch) return std::tuple(join.node, &join.left, &join.left_matrix);
-      if (join.right_matrix == branch)
+      if (join.right_matrix == branch) {
         return std::tuple(join.node, &join.right, &join.right_matrix);
+      }
     }
     throw std::logic_error("a branch is in no join");
   };

@@ -76,8 +76,9 @@ job::Console standard_console() {
       .warn =
           [said = std::make_shared<std::set<std::string>>()](const std::string& message) {
             constexpr std::size_t kMostWarnings = 1000;
-            if (said->size() < kMostWarnings && said->insert(message).second)
+            if (said->size() < kMostWarnings && said->insert(message).second) {
               say("warning", message);
+            }
           },
       .report_error = [](const std::string& message) { say("error", message); },
       .is_terminal = isatty(STDOUT_FILENO) != 0,
