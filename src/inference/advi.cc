@@ -91,7 +91,8 @@ class Advi : public Sampler {
 
   void close_round() {
     const double elbo = elbo_sum_ / std::max(elbo_count_, 1.0);
-    if (++rounds_in_stage_ == kMostRoundsPerStage ||
+    ++rounds_in_stage_;
+    if (rounds_in_stage_ == kMostRoundsPerStage ||
         (rounds_in_stage_ > 1 && elbo < last_elbo_ + 0.05)) {
       ++stage_;
       rounds_in_stage_ = 0;

@@ -42,8 +42,8 @@ void read_log(Text text, std::size_t count, std::size_t chain, Draws& draws) {
     if (!text.read_line(line)) text.fail("it has {} of the run's {} draws", number, count);
     Draws::Row row;
     for (const std::string_view cell : split(line, "\t")) {
-      const char* end = cell.data() + cell.size();
-      if (std::from_chars(cell.data(), end, row.emplace_back()).ptr != end) {
+      if (std::from_chars(cell.data(), cell.data() + cell.size(), row.emplace_back()).ptr !=
+          std::to_address(cell.end())) {
         text.fail_at(number + 2, "{} is not a number", shown(cell));
       }
     }
