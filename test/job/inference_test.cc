@@ -65,12 +65,10 @@ TEST(Dating, EveryMethodRecoversTheRateAndTheRootOfSimulatedData) {
   EXPECT_LT(date_error, 2);
   EXPECT_NEAR(mode["parameters"]["clock_rate"], rate, 2.5 * rate_error);
   EXPECT_NEAR(mode["root_date"], date, 2.5 * date_error);
-  for (const std::string method : {"nuts", "advi"}) {
-    const json result =
-        run_job(sample, example(blind + R"(, "sampler": {"chains": 1, "warmup": 150, "draws": 200,
-                                       "method": ")" +
-                                method + "\"}}"))
-            .result;
+  for (const char* method : {"nuts", "advi"}) {
+    json patch = json::parse(blind + "}");
+    patch["sampler"] = {{"method", method}, {"chains", 1}, {"warmup", 150}, {"draws", 200}};
+    const json result = run_job(sample, example(patch.dump())).result;
     EXPECT_NEAR(result["summary"]["clock_rate"]["mean"], rate, 2.5 * rate_error) << method;
     EXPECT_NEAR(result["root_date"], date, 2.5 * date_error) << method;
     EXPECT_EQ(result["priors"]["kappa"]["distribution"], "lognormal");
@@ -186,7 +184,8 @@ TEST(Fit, StartsOnAPlateauOrOutsideAPriorStillReachTheMode) {
 TEST(Files, AFitWritesAJobThatReproducesItAndReplacesNothing) {
   Job partitioned = read_job("data/partitioned.json", {});
   partitioned.files.prefix = prefix("new/folder/partitioned");
-  for (Job job : {example("{}", {prefix("dated")}), partitioned}) {
+  std::vector<Job> jobs = {example("{}", {prefix("dated")}), partitioned};
+  for (Job& job : jobs) {
     const json fitted = run_job(fit, job).result;
     const Outcome again = run_job(evaluate, read_job(job.files.prefix + ".job.json", {}));
     EXPECT_NEAR(again.result["log_likelihood"], fitted["log_likelihood"], 1e-8);
