@@ -7,6 +7,7 @@
 #include "felsen/ad/gradient_checker.h"
 #include "felsen/ad/ops.h"
 #include "felsen/ad/primitive.h"
+#include "felsen/ad/source_location.h"
 #include "felsen/ad/tape.h"
 #include "felsen/ad/transforms.h"
 #include "felsen/ad/type.h"

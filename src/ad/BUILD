@@ -19,6 +19,7 @@ felsen_library(
     ],
     deps = [
         "//include:ad",
+        "@system_boost",
         "@system_eigen",
         "@system_fmt",
     ],

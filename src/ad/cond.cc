@@ -17,7 +17,7 @@ namespace {
 extern const Primitive kCond;
 
 Values traced_cond(const Value& predicate, const std::function<Values(std::size_t)>& branch,
-                   const std::source_location& place = std::source_location::current()) {
+                   const SourceLocation& place = SourceLocation::current()) {
   const std::string description = describe("a branch of the cond", place);
   Traced if_true = trace(description, {}, [&](const Values&) { return branch(0); });
   Traced if_false = trace(description, {}, [&](const Values&) { return branch(1); });
@@ -143,7 +143,7 @@ const Primitive kCond({
 }  // namespace
 
 Values cond(const Value& predicate, const std::function<Values()>& if_true,
-            const std::function<Values()>& if_false, std::source_location place) {
+            const std::function<Values()>& if_false, SourceLocation place) {
   if (predicate.type() != Type{DType::kBool, {}}) {
     throw Error(fmt::format("cond: the predicate is {}, not bool[]", to_string(predicate.type())));
   }

@@ -274,7 +274,7 @@ WithGradient with_gradient(Values outputs, const Callable& backward, const Calla
   return {std::move(outputs), std::move(rules)};
 }
 
-Callable custom_gradient(std::function<WithGradient(Values)> body, std::source_location place) {
+Callable custom_gradient(std::function<WithGradient(Values)> body, SourceLocation place) {
   return [body = std::move(body), place](Values arguments) {
     if (!Level::any_open()) return body(std::move(arguments)).outputs;
     ForwardScope scope(describe("the custom gradient", place), types_of(arguments));

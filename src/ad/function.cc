@@ -28,7 +28,7 @@ class Function::Traces {
     Mask defined;
   };
 
-  Traces(Callable function_body, std::string function_name, const std::source_location& place)
+  Traces(Callable function_body, std::string function_name, const SourceLocation& place)
       : body(std::move(function_body)),
         name(std::move(function_name)),
         description_(describe(fmt::format("the function '{}'", name), place)) {}
@@ -68,7 +68,7 @@ class Function::Traces {
   std::deque<std::shared_ptr<const Trace>> kept_;
 };
 
-Function::Function(Callable body, std::string name, std::source_location place)
+Function::Function(Callable body, std::string name, SourceLocation place)
     : traces_(std::make_shared<Traces>(std::move(body), std::move(name), place)) {}
 
 Values Function::operator()(Values arguments) const {

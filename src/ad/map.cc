@@ -49,7 +49,7 @@ Values rows_at(const Values& operands, const Value& index) {
 
 /// A traced body. Its graph omits the results that are `Value()`.
 struct RowFunction {
-  RowFunction(const Callable& body, const Values& operands, const std::source_location& place) {
+  RowFunction(const Callable& body, const Values& operands, const SourceLocation& place) {
     Types types = types_of(operands);
     for (Type& type : types) type.shape = type.shape.slice(1);
     traced = trace(describe("the body of the map", place), types, [&](Values rows) {
@@ -81,7 +81,7 @@ Values sample_results(const RowFunction& f, const Values& operands, const Value&
   return cond(count > 0, [&] { return f(rows_at(operands, 0)); }, blanks);
 }
 
-Values traced_map(const RowFunction& f, const Values& operands, const std::source_location& place) {
+Values traced_map(const RowFunction& f, const Values& operands, const SourceLocation& place) {
   const Value count = row_count(operands);
   Values results;
   for (const Value& row : sample_results(f, operands, count)) {
@@ -114,7 +114,7 @@ Values eager_map(const Callable& body, const Values& operands, std::int64_t coun
 
 }  // namespace
 
-Values map(const Callable& body, const Values& operands, std::source_location place) {
+Values map(const Callable& body, const Values& operands, SourceLocation place) {
   infer(kRowCount, {}, operands);
   const std::int64_t count = operands[0].shape()[0];
   // Without rows, only a trace can tell the shapes of the results.
@@ -122,7 +122,7 @@ Values map(const Callable& body, const Values& operands, std::source_location pl
   return traced_map(RowFunction(body, operands, place), operands, place);
 }
 
-Values vectorized_map(const Callable& body, const Values& operands, std::source_location place) {
+Values vectorized_map(const Callable& body, const Values& operands, SourceLocation place) {
   infer(kRowCount, {}, operands);
   const RowFunction f(body, operands, place);
   if (!std::ranges::all_of(operands, is_static_tensor, &Value::type)) {

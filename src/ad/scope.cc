@@ -154,7 +154,7 @@ Value literal(Value constant) {
   return constant;
 }
 
-std::string describe(const std::string& what, const std::source_location& place) {
+std::string describe(const std::string& what, const SourceLocation& place) {
   return fmt::format("{} at {}:{}", what, place.file_name(), place.line());
 }
 

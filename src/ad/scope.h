@@ -3,11 +3,11 @@
 
 #include <cstddef>
 #include <memory>
-#include <source_location>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
+#include "felsen/ad/source_location.h"
 #include "src/ad/graph.h"
 #include "src/ad/level.h"
 
@@ -78,7 +78,7 @@ class Scope : public Level {
 Value literal(Value constant);
 
 /// As in "the body of the loop at main.cc:12".
-std::string describe(const std::string& what, const std::source_location& place);
+std::string describe(const std::string& what, const SourceLocation& place);
 
 Traced trace(std::string description, const Types& parameter_types, const Callable& body,
              Scope::Kind kind = Scope::Kind::kFunction);

@@ -54,7 +54,7 @@ void require_same_state(std::span<const Type> before, std::span<const Value> aft
 extern const Primitive kWhile;
 
 Values traced_loop(const Condition& condition, const Callable& body, Values state,
-                   const std::source_location& place = std::source_location::current()) {
+                   const SourceLocation& place = SourceLocation::current()) {
   const Types types = types_of(state);
   Traced test = trace(describe("the condition of the loop", place), types,
                       [&](const Values& now) { return Values{condition(now)}; });
@@ -232,7 +232,7 @@ const Primitive kWhile({
 }  // namespace
 
 Values while_loop(const Condition& condition, const Callable& body, Values state,
-                  std::source_location place) {
+                  SourceLocation place) {
   if (!loops_run_eagerly()) return traced_loop(condition, body, std::move(state), place);
   const Types types = types_of(state);
   while (true) {
@@ -245,7 +245,7 @@ Values while_loop(const Condition& condition, const Callable& body, Values state
 }
 
 Values for_loop(const Value& count, const std::function<Values(const Value&, Values)>& body,
-                Values state, std::source_location place) {
+                Values state, SourceLocation place) {
   if (count.type() != Type{DType::kI64, {}}) {
     throw Error(fmt::format("for_loop: the count is {}, not i64[]", to_string(count.type())));
   }

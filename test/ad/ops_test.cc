@@ -23,6 +23,38 @@ TEST(Ops, ArithmeticBroadcasts) {
   EXPECT_TRUE(near(pow(x, 2), {1, 4, 9, 16, 25, 36}));
 }
 
+TEST(Ops, SpecialFunctionsHaveTheirKnownValues) {
+  EXPECT_TRUE(near(sigmoid(tensor({-800, 0, std::log(3), 800})), {0, 0.5, 0.75, 1}));
+  EXPECT_TRUE(near(erf(tensor({0, 1.959963984540054 / std::sqrt(2)})), {0, 0.95}));
+  EXPECT_TRUE(near(lgamma(tensor({1, 5, 0.5})), {0, std::log(24), std::log(std::acos(-1)) / 2}));
+  EXPECT_EQ(lgamma(Value(0)).item(), kInfinity);
+  EXPECT_TRUE(
+      near(grad([](const Values& x) { return lgamma(x[0]); })({1.0})[0], {-0.5772156649015329}));
+  EXPECT_TRUE(near(
+      grad([](const Values& x) { return sum(sigmoid(x[0])); })({tensor({-800, 800})})[0], {0, 0}));
+  EXPECT_TRUE(near(softmax(tensor({1000, 1000 + std::log(3), -kInfinity})), {0.25, 0.75, 0}));
+  EXPECT_TRUE(
+      near(softmax(log(two_by_three()), 0), {0.2, 2.0 / 7, 1.0 / 3, 0.8, 5.0 / 7, 2.0 / 3}));
+}
+
+TEST(Ops, WorkAlongAnyAxis) {
+  const Value x = two_by_three();
+  EXPECT_TRUE(near(cumsum(x), {1, 3, 6, 4, 9, 15}));
+  EXPECT_TRUE(near(cumsum(x, 0), {1, 2, 3, 5, 7, 9}));
+  EXPECT_TRUE(all_near({slice(x, 1, 3, 1), slice(x, -1, 2), slice(x, 0, 0, -1)},
+                       {tensor({2, 3, 5, 6}, {2, 2}), tensor({4, 5, 6}, {1, 3}), zeros({2, 0})}));
+  EXPECT_TRUE(near(concat({x, eye(2)}, -1), {1, 2, 3, 1, 0, 4, 5, 6, 0, 1}));
+  EXPECT_TRUE(all_near(split(concat({x, eye(2)}, 1), {3, 2}, 1), {x, eye(2)}));
+  EXPECT_TRUE(all_near({stack({tensor({1, 4}), tensor({2, 5}), tensor({3, 6})}, 1)}, {x}));
+  EXPECT_TRUE(all_near({gather(x, indices({2, 0}, {1, 2}), 1), gather(x, 1, -1)},
+                       {tensor({3, 1, 6, 4}, {2, 1, 2}), tensor({2, 5})}));
+  EXPECT_TRUE(near(scatter(x, 1, tensor({8, 9}), 1), {1, 8, 3, 4, 9, 6}));
+  EXPECT_TRUE(near(scatter_add(x, indices({0, 0, 2}), x, 1), {4, 2, 6, 13, 5, 12}));
+  EXPECT_EQ(move_axis(zeros({2, 3, 4}), 0, -1).shape(), (Shape{3, 4, 2}));
+  EXPECT_THAT(testing::error_of([&] { slice(x, 1, 4, 1); }), testing::says("f64[2,3]", "1 to 4"));
+  EXPECT_THAT(testing::error_of([&] { split(x, {1, 2}); }), testing::says("add up"));
+}
+
 TEST(Ops, IntegersStayIntegersExceptInDivision) {
   EXPECT_EQ((Value(7) * 3 - 1).integer_item(), 20);
   EXPECT_EQ((Value(7) / 2).item(), 3.5);

@@ -3,8 +3,8 @@
 
 #include <functional>
 #include <memory>
-#include <source_location>
 
+#include "felsen/ad/source_location.h"
 #include "felsen/ad/value.h"
 
 namespace felsen::ad {
@@ -27,6 +27,6 @@ WithGradient with_gradient(Values outputs, const Callable& backward, const Calla
 /// Reals that `body` captures are differentiated through `body` itself, and so, at higher orders,
 /// are the values that the rules use.
 Callable custom_gradient(std::function<WithGradient(Values)> body,
-                         std::source_location place = std::source_location::current());
+                         SourceLocation place = SourceLocation::current());
 
 }  // namespace felsen::ad

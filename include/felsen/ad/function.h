@@ -7,9 +7,9 @@
 
 #include <cstddef>
 #include <memory>
-#include <source_location>
 #include <string>
 
+#include "felsen/ad/source_location.h"
 #include "felsen/ad/value.h"
 
 namespace felsen::ad {
@@ -22,7 +22,7 @@ namespace felsen::ad {
 class Function {
  public:
   explicit Function(Callable body, std::string name = "function",
-                    std::source_location place = std::source_location::current());
+                    SourceLocation place = SourceLocation::current());
 
   Values operator()(Values arguments) const;
 

@@ -49,6 +49,11 @@ Value sqrt(Value x);
 Value sin(Value x);
 Value cos(Value x);
 Value tanh(Value x);
+/// `1 / (1 + exp(-x))`
+Value sigmoid(Value x);
+Value erf(Value x);
+/// The logarithm of the absolute value of the gamma function.
+Value lgamma(Value x);
 Value abs(const Value& x);
 Value floor(Value x);
 
@@ -77,6 +82,8 @@ Value zeros(const Extents& extents);
 Value ones(const Extents& extents);
 /// The integers from 0 to `count` - 1.
 Value arange(std::int64_t count);
+/// The identity matrix.
+Value eye(std::int64_t size);
 /// The leading extent of `x`, as an integer scalar.
 Value length(const Value& x);
 
@@ -88,10 +95,21 @@ Value squeeze(Value x, int axis);
 Value transpose(Value x, std::vector<int> axes);
 /// Swaps the last two axes.
 Value transpose(Value x);
-/// Joins along the leading axis.
+/// Makes axis `from` axis `to`, and keeps the order of the others.
+Value move_axis(Value x, int from, int to);
+
+// Joining and cutting. Where no axis is given, it is the leading one.
+
 Value concat(Values parts);
-/// Joins along a new leading axis.
+Value concat(Values parts, int axis);
+/// Joins along a new axis.
 Value stack(Values parts);
+Value stack(Values parts, int axis);
+/// The inverse of `concat`: parts of these extents, which must add up to that of `x`.
+Values split(Value x, const std::vector<std::int64_t>& sizes);
+Values split(Value x, const std::vector<std::int64_t>& sizes, int axis);
+/// From `begin` up to, and without, `end`. If the extent is known, negative ones count from it.
+Value slice(Value x, std::int64_t begin, std::int64_t end, int axis = 0);
 
 // Reductions.
 
@@ -102,6 +120,10 @@ Value sum_to(Value x, const Extents& extents);
 /// Tied entries share the derivative equally.
 Value max(Value x, int axis);
 Value logsumexp(const Value& x, int axis);
+/// `exp(x)`, scaled to sum to 1 along the axis.
+Value softmax(const Value& x, int axis = -1);
+/// Each entry plus those before it along the axis, as reals.
+Value cumsum(Value x, int axis = -1);
 /// For each entry of a real vector, how many come before it in a stable sort. NaN comes last.
 Value ranks(Value x);
 
@@ -125,6 +147,12 @@ Value gather(Value x, Value index);
 Value scatter(Value x, Value index, Value rows);
 /// `x` with `rows` added to `x[index]`. Repeated indices add up.
 Value scatter_add(Value x, Value index, Value rows);
+
+// The same along any axis, whose place the axes of `index` take.
+
+Value gather(Value x, Value index, int axis);
+Value scatter(Value x, Value index, Value entries, int axis);
+Value scatter_add(Value x, Value index, Value entries, int axis);
 
 /// Sends row `i` of `x` to part `parts[i]` of `count`, keeping their order. Parts may be empty.
 Values dynamic_partition(const Value& x, Value parts, int count);

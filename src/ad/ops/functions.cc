@@ -1,5 +1,6 @@
 // Functions of one real number.
 #include <cmath>
+#include <numbers>
 
 #include "src/ad/ops/derivatives.h"
 #include "src/ad/ops/elementwise.h"
@@ -46,6 +47,12 @@ const Primitive kCos(
     smooth_function("cos", [](double x) { return std::cos(x); }, [](In x, In) { return -sin(x); }));
 const Primitive kTanh(smooth_function(
     "tanh", [](double x) { return std::tanh(x); }, [](In, In y) { return 1.0 - y * y; }));
+const Primitive kSigmoid(smooth_function(
+    "sigmoid", [](double x) { return 1 / (1 + std::exp(-x)); },
+    [](In x, In y) { return y * sigmoid(-x); }));
+const Primitive kErf(smooth_function(
+    "erf", [](double x) { return std::erf(x); },
+    [](In x, In) { return 2 * std::numbers::inv_sqrtpi * exp(-x * x); }));
 const Primitive kFloor(elementwise(real_function("floor", [](double x) { return std::floor(x); })));
 
 }  // namespace
@@ -58,6 +65,8 @@ Value sqrt(Value x) { return kSqrt(values(as_real(std::move(x)))); }
 Value sin(Value x) { return kSin(values(as_real(std::move(x)))); }
 Value cos(Value x) { return kCos(values(as_real(std::move(x)))); }
 Value tanh(Value x) { return kTanh(values(as_real(std::move(x)))); }
+Value sigmoid(Value x) { return kSigmoid(values(as_real(std::move(x)))); }
+Value erf(Value x) { return kErf(values(as_real(std::move(x)))); }
 Value floor(Value x) { return kFloor(values(as_real(std::move(x)))); }
 
 }  // namespace felsen::ad

@@ -233,4 +233,18 @@ Value stack(Values parts) {
   return concat(std::move(parts));
 }
 
+Values split(Value x, const std::vector<std::int64_t>& sizes) {
+  const std::int64_t extent = x.shape()[checked_axis(0, x.rank(), "split", x)];
+  if (!x.shape().is_static() || sizes.empty() || std::ranges::min(sizes) < 0 ||
+      std::reduce(sizes.begin(), sizes.end()) != extent) {
+    throw Error("split(" + to_string(x.type()) + "): the sizes must add up to a known extent");
+  }
+  Values operands;
+  for (const std::int64_t size : sizes) {
+    operands.push_back(zero_derivative(x.dtype(), Shape{size} + x.shape().slice(1)));
+  }
+  operands.insert(operands.begin(), std::move(x));
+  return kSplit.bind(std::move(operands));
+}
+
 }  // namespace felsen::ad
