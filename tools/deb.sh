@@ -24,7 +24,7 @@ Architecture: $architecture
 Maintainer: ${DEBFULLNAME:-felsen}${DEBEMAIL:+ <$DEBEMAIL>}
 Installed-Size: $(du -sk root/usr | cut -f1)
 Depends: $depends
-Suggests: libfmt-dev, libhwy-dev, libtbb-dev, zlib1g-dev
+Suggests: libarchive-dev, libboost-regex-dev, libfmt-dev, libhwy-dev, libtbb-dev, zlib1g-dev
 Section: science
 Priority: optional
 Description: likelihood of phylogenetic trees and its exact derivatives

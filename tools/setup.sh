@@ -4,16 +4,16 @@
 set -euo pipefail
 
 declare -A groups=(
-  [build]="g++ bazel-bootstrap bazel-rules-cc bazel-rules-java bazel-skylib libboost-graph-dev
-           libcli11-dev libeigen3-dev libfmt-dev libhwy-dev liblbfgspp-dev libtbb-dev
-           nlohmann-json3-dev zlib1g-dev"
+  [build]="g++ bazel-bootstrap bazel-rules-cc bazel-rules-java bazel-skylib libarchive-dev
+           libboost-graph-dev libboost-regex-dev libcli11-dev libeigen3-dev libfmt-dev libhwy-dev
+           liblbfgspp-dev libtbb-dev libutfcpp-dev nlohmann-json3-dev zlib1g-dev"
   [test]="libgtest-dev libgmock-dev libvalijson-dev python3"
   [lint]="clang-19 clang-format-19 clang-tidy-19 git"
   [sanitizers]="clang-19 libclang-rt-19-dev"
   [peers]="libpll-dev libhmsbeagle-dev iqtree"
   [mpi]="libopenmpi-dev openmpi-bin"
   [package]="dpkg-dev"
-  [consumers]="cmake make pkg-config git"
+  [consumers]="clang-14 cmake make pkg-config git"
 )
 
 missing=()

@@ -1,4 +1,4 @@
-// Files. The format is recognised by content, in any encoding and gzipped or not.
+// Files. The format is recognised by content, in any encoding and compressed or not.
 // Whatever cannot be read throws an `InputError` that names the file and the line.
 #pragma once
 

@@ -15,6 +15,8 @@ felsen_library(
         "//include:io",
         "//src/phylo",
         "//src/support",
+        "@system_boost_regex",
+        "@system_libarchive",
         "@system_zlib",
     ],
 )

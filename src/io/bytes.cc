@@ -1,5 +1,6 @@
 #include "src/io/bytes.h"
 
+#include <archive.h>
 #include <fcntl.h>
 #include <iconv.h>
 #include <unistd.h>
@@ -23,22 +24,66 @@ constexpr unsigned kChunk = 1U << 16U;
 
 std::string last_system_error() { return std::generic_category().message(errno); }
 
-ByteSource bytes_of_descriptor(int descriptor) {
-  if (descriptor < 0) fail("cannot be opened: {}", last_system_error());
-  const std::shared_ptr<gzFile_s> file(gzdopen(descriptor, "rb"), gzclose);
-  if (!file) throw std::bad_alloc();
-  return [file](std::string& out) {
-    const std::size_t before = out.size();
-    out.resize(before + kChunk);
-    const int count = gzread(file.get(), out.data() + before, kChunk);
-    out.resize(before + std::max(count, 0));
-    if (count > 0) return true;
+/// The content of a file, compressed or not. zlib reads it first, and passes on what is not gzip,
+/// since libarchive does not test gzip's checksum.
+class Decompressor {
+ public:
+  explicit Decompressor(int descriptor) {
+    if (descriptor < 0) fail("cannot be opened: {}", last_system_error());
+    file_.reset(gzdopen(descriptor, "rb"));
+    if (!file_ || !archive_) throw std::bad_alloc();
+    archive_read_support_filter_bzip2(archive_.get());
+    archive_read_support_filter_xz(archive_.get());
+    archive_read_support_filter_zstd(archive_.get());
+    archive_read_support_format_raw(archive_.get());
+    archive_read_support_format_empty(archive_.get());
+  }
+
+  bool append_to(std::string& out) {
+    if (!has_content_) {
+      archive_entry* entry = nullptr;
+      require(archive_read_open(archive_.get(), this, nullptr, supply, nullptr) == ARCHIVE_OK);
+      const int status = archive_read_next_header(archive_.get(), &entry);
+      require(status == ARCHIVE_OK || status == ARCHIVE_EOF);
+      has_content_ = status == ARCHIVE_OK;
+    }
+    if (!*has_content_) return false;
+    const void* block = nullptr;
+    std::size_t size = 0;
+    la_int64_t offset = 0;
+    const int status = archive_read_data_block(archive_.get(), &block, &size, &offset);
+    require(status == ARCHIVE_OK || status == ARCHIVE_EOF);
+    if (size > 0) out.append(static_cast<const char*>(block), size);
+    return status == ARCHIVE_OK;
+  }
+
+ private:
+  static la_ssize_t supply(archive* /*reader*/, void* self, const void** block) {
+    auto& own = *static_cast<Decompressor*>(self);
+    *block = own.chunk_.data();
+    return gzread(own.file_.get(), own.chunk_.data(), kChunk);
+  }
+
+  void require(bool has_worked) const {
     int status = Z_OK;
-    gzerror(file.get(), &status);
+    gzerror(file_.get(), &status);
     if (status == Z_ERRNO) fail("cannot be read: {}", last_system_error());
-    if (status != Z_OK) fail("the gzip data are damaged or cut short");
-    return false;
-  };
+    if (status != Z_OK || !has_worked) fail("the compressed data are damaged or cut short");
+  }
+
+  std::array<char, kChunk> chunk_;
+  std::unique_ptr<gzFile_s, int (*)(gzFile)> file_{nullptr, gzclose};
+  std::unique_ptr<archive, int (*)(archive*)> archive_{archive_read_new(), archive_read_free};
+  /// Unknown until the first read.
+  std::optional<bool> has_content_;
+};
+
+ByteSource bytes_of_descriptor(int descriptor) {
+  return std::bind_front(&Decompressor::append_to, std::make_shared<Decompressor>(descriptor));
+}
+
+void require_size(std::size_t size, std::size_t limit) {
+  if (size > limit) fail("it holds over {} bytes of text, which is the limit", limit);
 }
 
 struct Signature {
@@ -54,20 +99,9 @@ constexpr auto kEncodings = std::to_array<Signature>({
     {"\xEF\xBB\xBF", nullptr},
 });
 
-constexpr auto kArchives = std::to_array<Signature>({
-    {"BZh91AY", "bzip2"},
-    {"\xFD"
-     "7zXZ",
-     "xz"},
-    {"\x28\xB5\x2F\xFD", "zstd"},
-    {"PK\x03\x04", "zip"},
-});
-
 /// Removes the mark from `start`, and returns the encoding to convert from, or null.
 const char* take_encoding(std::string& start) {
-  for (const auto& [signature, name] : kArchives) {
-    if (start.starts_with(signature)) fail("it is compressed with {}; only gzip is read", name);
-  }
+  if (start.starts_with("PK\x03\x04")) fail("it is a zip archive; unpack it first");
   for (const auto& [mark, name] : kEncodings) {
     if (!start.starts_with(mark)) continue;
     start.erase(0, mark.size());
@@ -141,18 +175,25 @@ ByteSource bytes_of_file(const std::filesystem::path& path) {
 
 ByteSource bytes_of_standard_input() { return bytes_of_descriptor(dup(STDIN_FILENO)); }
 
-void require_size_within(const std::filesystem::path& path, std::size_t limit) {
-  constexpr std::size_t kBestCompression = 1032;
+ByteSource bytes_of_file(const std::filesystem::path& path, std::size_t limit) {
+  constexpr std::size_t kHarmless = std::size_t{256} << 20U;
   std::error_code is_not_regular;
-  const std::size_t size = std::filesystem::file_size(path, is_not_regular);
-  if (is_not_regular || size < limit / kBestCompression) return;
-  if (size <= limit) {
-    const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rb"), gzclose);
-    if (!file || gzdirect(file.get()) != 0) return;
-    gzseek(file.get(), static_cast<z_off_t>(limit), SEEK_SET);
-    if (gzgetc(file.get()) < 0) return;
-  }
-  fail("it holds over {} bytes of text, which is the limit", limit);
+  const std::size_t stored = std::filesystem::file_size(path, is_not_regular);
+  if (is_not_regular) return bytes_of_file(path);
+  require_size(stored, limit);
+  return [=, bytes = bytes_of_file(path), unchecked = std::clamp(kHarmless, stored, limit),
+          total = std::size_t{0}](std::string& out) mutable {
+    const std::size_t before = out.size();
+    const bool has_more = bytes(out);
+    total += out.size() - before;
+    if (total <= unchecked) return has_more;
+    unchecked = 0;
+    const ByteSource again = bytes_of_file(path);
+    for (std::string chunk; again(chunk); chunk.clear()) {
+      require_size(unchecked += chunk.size(), limit);
+    }
+    return has_more;
+  };
 }
 
 ByteSource as_utf8(ByteSource bytes) { return Decoder(std::move(bytes)); }

@@ -1,9 +1,9 @@
 #include "src/io/dates.h"
 
 #include <algorithm>
+#include <boost/regex.hpp>
 #include <iterator>
 #include <optional>
-#include <regex>
 #include <unordered_map>
 
 #include "src/io/table.h"
@@ -226,6 +226,16 @@ class Collector {
   std::vector<std::string> spans_;
 };
 
+boost::regex compiled(const std::string& pattern, const std::string& source) {
+  try {
+    boost::regex expression(pattern, boost::regex::ECMAScript | boost::regex::no_mod_m);
+    if (expression.mark_count() == 1) return expression;
+    fail("{} must have one group in parentheses, and has {}", source, expression.mark_count());
+  } catch (const boost::regex_error& error) {
+    fail("{} is not a regular expression: {}", source, error.what());
+  }
+}
+
 }  // namespace
 
 std::vector<double> dates_from_table(Text text, const std::vector<std::string>& tips,
@@ -262,24 +272,18 @@ std::vector<double> dates_from_table(Text text, const std::vector<std::string>& 
 std::vector<double> dates_from_names(const std::string& pattern,
                                      const std::vector<std::string>& tips, const Warn& warn) {
   const std::string source = "the pattern " + shown(pattern);
-  if (pattern.size() > limits::kMatchedNameBytes) fail("{} is too long", source);
+  if (pattern.size() > limits::kPatternBytes) fail("{} is too long", source);
+  const boost::regex expression = compiled(pattern, source);
   Collector dates(tips);
-  try {
-    const std::regex expression(pattern);
-    if (expression.mark_count() != 1) {
-      fail("{} must have one group in parentheses, and has {}", source, expression.mark_count());
+  for (std::size_t i = 0; i < tips.size(); ++i) {
+    boost::smatch match;
+    try {
+      if (!boost::regex_search(tips[i], match, expression) || match.length(1) == 0) continue;
+    } catch (const std::runtime_error&) {
+      fail("{} backtracks without end on the name {}; remove its nested repeats", source,
+           shown(tips[i]));
     }
-    for (std::size_t i = 0; i < tips.size(); ++i) {
-      if (tips[i].size() > limits::kMatchedNameBytes) {
-        fail("{} is for names of up to {} bytes, and {} is longer", source,
-             limits::kMatchedNameBytes, shown(tips[i]));
-      }
-      std::smatch match;
-      if (!std::regex_search(tips[i], match, expression) || match.length(1) == 0) continue;
-      at_place(source, [&] { dates.add(i, match.str(1)); });
-    }
-  } catch (const std::regex_error& error) {
-    fail("{} is not a regular expression: {}", source, error.what());
+    at_place(source, [&] { dates.add(i, match.str(1)); });
   }
   return dates.finish(source, warn);
 }

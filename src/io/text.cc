@@ -12,10 +12,8 @@ Text::Text(ByteSource bytes, std::string name, std::size_t limit)
     : bytes_(as_utf8(std::move(bytes))), name_(std::move(name)), limit_(limit) {}
 
 Text Text::open(const std::filesystem::path& path) {
-  at_place(path.string(), [&] { require_size_within(path, limits::kTextBytes); });
-  Text text = stream(path);
-  text.limit_ = limits::kTextBytes;
-  return text;
+  return {at_place(path.string(), [&] { return bytes_of_file(path, limits::kTextBytes); }),
+          path.string(), limits::kTextBytes};
 }
 
 Text Text::stream(const std::filesystem::path& path) {

@@ -12,5 +12,6 @@ felsen_library(
         "//include:support",
         "@system_fmt",
         "@system_tbb",
+        "@system_utfcpp",
     ],
 )

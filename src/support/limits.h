@@ -24,8 +24,8 @@ inline constexpr std::size_t kResultEntries = 500'000'000;
 inline constexpr int kPathDepth = 20;
 inline constexpr std::size_t kChains = 256;
 inline constexpr std::size_t kGridIntervals = 1000;
-/// Of a name that a pattern is applied to: matching takes stack space for each character.
-inline constexpr std::size_t kMatchedNameBytes = 2000;
+/// Of a regular expression.
+inline constexpr std::size_t kPatternBytes = 2000;
 inline constexpr double kSmallestShape = 1e-4;
 inline constexpr double kLargestShape = 1e7;
 

@@ -1,35 +1,16 @@
 #include "src/support/strings.h"
 
 #include <fmt/core.h>
+#include <utf8.h>
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <charconv>
 #include <cmath>
+#include <iterator>
 #include <memory>
 
 namespace felsen {
 namespace {
-
-bool is_utf8(std::string_view text) {
-  constexpr std::array<char32_t, 5> kSmallest = {0, 0, 0x80, 0x800, 0x10000};
-  for (std::size_t at = 0; at < text.size();) {
-    const auto first = static_cast<unsigned char>(text[at++]);
-    const int length = std::countl_one(first);
-    if (length == 0) continue;
-    if (length == 1 || length > 4 || at + length - 1 > text.size()) return false;
-    char32_t point = first & 0x7FU >> length;
-    for (const unsigned char next : text.substr(at, length - 1)) {
-      if (std::countl_one(next) != 1) return false;
-      point = point << 6U | (next & 0x3FU);
-    }
-    const bool is_surrogate = point >= 0xD800 && point < 0xE000;
-    if (point < kSmallest[length] || point > 0x10FFFF || is_surrogate) return false;
-    at += length - 1;
-  }
-  return true;
-}
 
 template <class T>
 std::optional<T> parse_whole(std::string_view text) {
@@ -88,12 +69,9 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 }
 
 std::string to_utf8(std::string_view text) {
-  if (is_utf8(text)) return std::string(text);
+  if (utf8::is_valid(text.begin(), text.end())) return std::string(text);
   std::string converted;
-  for (const unsigned char c : text) {
-    if (c >= 0x80) converted += static_cast<char>(0xC0U | c >> 6U);
-    converted += static_cast<char>(c >= 0x80 ? 0x80U | (c & 0x3FU) : c);
-  }
+  for (const unsigned char c : text) utf8::append(c, std::back_inserter(converted));
   return converted;
 }
 

@@ -1,4 +1,8 @@
+#include <archive.h>
+#include <archive_entry.h>
 #include <zlib.h>
+
+#include <fstream>
 
 #include "src/io/bytes.h"
 #include "test/support/problems.h"
@@ -95,7 +99,7 @@ TEST(Alignments, FaultsAreNamedWithTheirLine) {
       {">a\nAC\n\n>a\nAC\n", "f, line 4: there is a second sequence named 'a'"},
       {">\nAC\n", "f, line 1: a sequence has no name"},
       {std::string(">abcdef\n\0", 9), "zero byte"},
-      {"BZh91AY&SY", "bzip2"},
+      {"PK\x03\x04...", "zip archive"},
       {"9000000 900000000\na ACGT\n", "9000000 sequences, but there are 1"},
       {"2 2\na AC\nb AC\n\nGT\nGT\nGT\n", "go on past the 2 sites"},
       {"2 4\na ACGT\nb ACGTA\n", "f, line 3: the sequence 'b' does not end"},
@@ -155,11 +159,39 @@ TEST(Text, EncodingsAndCompressionMakeNoDifference) {
       "🐒");
 }
 
+TEST(Text, EachCompressionIsReadWholeOrNotAtAll) {
+  for (const char* filter : {"xz", "zstd", "bzip2", "gzip"}) {
+    const std::filesystem::path path = write_file(filter, "");
+    archive* writer = archive_write_new();
+    archive_entry* entry = archive_entry_new();
+    archive_entry_set_filetype(entry, AE_IFREG);
+    archive_write_add_filter_by_name(writer, filter);
+    archive_write_set_format_raw(writer);
+    archive_write_open_filename(writer, path.c_str());
+    archive_write_header(writer, entry);
+    archive_write_data(writer, std::string(kClean).data(), std::string(kClean).size());
+    archive_write_free(writer);
+    archive_entry_free(entry);
+    EXPECT_EQ(to_fasta(read_alignment(path)), kClean) << filter;
+    std::filesystem::resize_file(path, std::filesystem::file_size(path) - 5);
+    EXPECT_THAT(error_of([&] { read_alignment(path); }), says("cut short")) << filter;
+  }
+}
+
 TEST(Text, DamagedAndOversizedFilesAreRefused) {
   const std::filesystem::path path =
       write_gzip("cut.gz", std::string(kClean) + std::string(5'000'000, '\n'));
-  EXPECT_THAT(error_of([&] { require_size_within(path, 4'000'000); }), says("over 4000000 bytes"));
-  EXPECT_EQ(error_of([&] { require_size_within(path, 5'000'100); }), "no error");
+  const auto error_within = [&](std::size_t limit) {
+    return error_of([&] {
+      const ByteSource bytes = bytes_of_file(path, limit);
+      for (std::string all; bytes(all);) ASSERT_LT(all.size(), limit);
+    });
+  };
+  EXPECT_THAT(error_within(4'000'000), says("over 4000000 bytes"));
+  EXPECT_EQ(error_within(5'000'100), "no error");
+  std::string packed(std::istreambuf_iterator<char>(std::ifstream(path).rdbuf()), {});
+  packed.end()[-8] ^= 1;  // The checksum.
+  EXPECT_THAT(error_of([&] { read_alignment(write_file("bad.gz", packed)); }), says("damaged"));
   std::filesystem::resize_file(path, std::filesystem::file_size(path) - 9);
   EXPECT_THAT(error_of([&] { read_alignment(path); }), says("cut.gz", "cut short"));
   EXPECT_THAT(error_of([&] { read_alignment(path.parent_path()); }), says("directory"));

@@ -62,6 +62,7 @@ _no_coverage_tools = repository_rule(implementation = _no_coverage_tools_impl)
 _LIBRARIES = {
     "beagle": dict(package = "libhmsbeagle-dev", root = "/usr/include/libhmsbeagle-1", header = "libhmsbeagle/beagle.h", linkopts = ["-lhmsbeagle"]),
     "boost": dict(package = "libboost-graph-dev", header = "boost/graph/adjacency_list.hpp"),
+    "boost_regex": dict(package = "libboost-regex-dev", header = "boost/regex.hpp", linkopts = ["-lboost_regex"]),
     "cli11": dict(package = "libcli11-dev", header = "CLI/CLI.hpp"),
     "eigen": dict(package = "libeigen3-dev", root = "/usr/include/eigen3", header = "Eigen/Core"),
     "fmt": dict(package = "libfmt-dev", header = "fmt/format.h", linkopts = ["-lfmt"]),
@@ -69,9 +70,11 @@ _LIBRARIES = {
     "highway": dict(package = "libhwy-dev", header = "hwy/highway.h", linkopts = ["-lhwy"]),
     "json": dict(package = "nlohmann-json3-dev", header = "nlohmann/json.hpp"),
     "lbfgspp": dict(package = "liblbfgspp-dev", header = "LBFGSB.h"),
+    "libarchive": dict(package = "libarchive-dev", header = "archive.h", linkopts = ["-larchive"]),
     "libpll": dict(package = "libpll-dev", header = "libpll/pll.h", linkopts = ["-lpll"]),
     "mpi": dict(package = "libopenmpi-dev", root = "/usr/lib/{triplet}/openmpi/include", header = "mpi.h", linkopts = ["-lmpi"]),
     "tbb": dict(package = "libtbb-dev", header = "oneapi/tbb.h", linkopts = ["-ltbb"]),
+    "utfcpp": dict(package = "libutfcpp-dev", header = "utf8.h"),
     "valijson": dict(package = "libvalijson-dev", header = "valijson/validator.hpp"),
     "zlib": dict(package = "zlib1g-dev", header = "zlib.h", linkopts = ["-lz"]),
 }
