@@ -6,12 +6,13 @@ felsen_library(
     deps = [
         "//include:umbrella",
         "//src/ad",
+        "//src/analyses",
         "//src/c",
-        "//src/incremental",
         "//src/inference",
         "//src/io",
         "//src/likelihood",
         "//src/models",
+        "//src/report",
     ],
 )
 

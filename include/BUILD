@@ -3,37 +3,24 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
 
 _LAYERS = {
-    "ad": glob(["felsen/ad/*.h"]) + ["felsen/ad.h"],
-    "support": [
-        "felsen/error.h",
-        "felsen/version.h",
-    ],
-    "phylo": [
-        "felsen/alignment.h",
-        "felsen/tree.h",
-    ],
-    "io": ["felsen/io.h"],
-    "inference": ["felsen/inference.h"],
-    "models": [
-        "felsen/model.h",
-        "felsen/parameters.h",
-        "felsen/rates.h",
-    ],
-    "likelihood": [
-        "felsen/likelihood.h",
-        "felsen/pruning.h",
-        "felsen/simulate.h",
-    ],
-    "incremental": ["felsen/incremental.h"],
-    "c": ["felsen/c.h"],
+    "support": "error processes version",
+    "ad": "ad",
+    "phylo": "alignment tree",
+    "io": "io",
+    "inference": "inference",
+    "models": "catalog model parameters partitions priors process rates",
+    "likelihood": "incremental likelihood pruning",
+    "analyses": "fit posterior progress sample simulate",
+    "report": "report",
+    "c": "c",
 }
 
 [cc_library(
     name = layer,
-    hdrs = headers,
+    hdrs = ["felsen/%s.h" % name for name in names.split(" ")] + glob(["felsen/%s/*.h" % layer]),
     strip_include_prefix = "/include",
     visibility = ["//src/%s:__pkg__" % layer],
-) for layer, headers in _LAYERS.items()]
+) for layer, names in _LAYERS.items()]
 
 cc_library(
     name = "umbrella",

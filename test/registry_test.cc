@@ -150,6 +150,7 @@ std::vector<Case> tree_cases() {
   const Tree tree = parse_tree("((a:1,b:1):1,c:1);");
   const Pruning pruning(SitePatterns({{{"a", "0011?"}, {"b", "01011"}, {"c", "00110"}}},
                                      {DataType::kBinary}, tree.tip_names()));
+  const Likelihood likelihood({{"", pruning.patterns(), Model::parse("JC2+W2")}});
   const Value topology = pruning.topology(tree);
   const auto process = [](X x) { return Process{0.3 * x[0], 0.1 * x[1], 0.1 * x[2]}; };
   const std::vector<Shape> operands = {{4, 2, 2, 2}, {2, 2}, {2}};
@@ -160,7 +161,14 @@ std::vector<Case> tree_cases() {
       {"binary_exponents powers_of_two", {{3}}, one([](X x) {
          return x[0] * powers_of_two(binary_exponents(x[0]));
        })},
-      {"checked_topology", operands,
+      {"checked_topology", operands, one([=](X x) {
+         return Pruning(pruning.patterns(), {Engine::kGraph})
+             .ancestral_states(topology, process(x));
+       })},
+      {"likelihood", {{4}, {1}}, one([=](X x) {
+         return likelihood(likelihood.topology(tree), x);
+       })},
+      {"ancestral_states", operands,
        one([=](X x) { return pruning.ancestral_states(topology, process(x)); })},
       {"weighted_pruning", operands,
        one([=](X x) { return pruning.log_likelihood(topology, process(x)); })},

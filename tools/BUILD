@@ -43,7 +43,7 @@ felsen_binary(
         "//src/likelihood",
         "//src/models",
         "//src/phylo",
-        "//src/posterior",
+        "//src/analyses",
         "@system_beagle",
         "@system_cli11",
         "@system_eigen",

@@ -60,9 +60,10 @@ int main(int argc, char** argv) {
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &size);
-  const felsen::Team team{static_cast<std::size_t>(rank), static_cast<std::size_t>(size),
-                          std::bind_front(sum, rank == 0), std::bind_front(gather, size)};
-  const int status = felsen::command::run(argc, argv, team, std::bind_front(end_all, rank));
+  const felsen::ProcessGroup processes{
+      static_cast<std::size_t>(rank), static_cast<std::size_t>(size),
+      std::bind_front(sum, rank == 0), std::bind_front(gather, size)};
+  const int status = felsen::command::run(argc, argv, processes, std::bind_front(end_all, rank));
   MPI_Finalize();
   return rank == 0 ? status : 0;
 }

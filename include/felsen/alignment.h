@@ -55,6 +55,15 @@ struct Alphabet {
   std::vector<std::string> states() const;
 };
 
+struct Codon {
+  std::string letters;
+  char amino_acid;
+};
+
+/// The codons of an NCBI genetic code that are not stops, in alphabetical order. Throws
+/// `InputError` for an unknown code.
+std::vector<Codon> sense_codons(int genetic_code);
+
 struct PatternData;
 
 /// The distinct columns of an alignment, with their counts. Copies share the data.
@@ -95,5 +104,8 @@ class SitePatterns {
 
   std::shared_ptr<const PatternData> data_;
 };
+
+/// How often each state is shown without ambiguity, over all taxa and sites.
+std::vector<double> count_states(const SitePatterns& patterns);
 
 }  // namespace felsen

@@ -86,6 +86,19 @@ felsen_status felsen_evaluate(const felsen_likelihood* likelihood, const felsen_
                               double* log_likelihood, double* length_gradient,
                               double* parameter_gradient, felsen_error* error);
 
+/* The Hessian at such values, times a direction. Each part of that is optional, and is then zero.
+ * So is each part of the product. */
+felsen_status felsen_evaluate_hvp(const felsen_likelihood* likelihood, const felsen_tree* tree,
+                                  const double* lengths, const double* parameters,
+                                  const double* length_direction, const double* parameter_direction,
+                                  double* length_product, double* parameter_product,
+                                  felsen_error* error);
+
+/* The whole Hessian, with a row and a column for each length and then for each parameter. */
+felsen_status felsen_evaluate_hessian(const felsen_likelihood* likelihood, const felsen_tree* tree,
+                                      const double* lengths, const double* parameters,
+                                      double* hessian, felsen_error* error);
+
 /* Many trees, spread over the threads. The arrays have an entry for each; `length_gradients` and
  * `errors` are optional. A tree that fails gets NaN, and its gradient is not written.
  * Returns FELSEN_OK if that is every tree's status. */
@@ -112,7 +125,7 @@ felsen_status felsen_evaluate_transitions(const felsen_likelihood* likelihood,
                                           double* log_likelihood, double* transition_gradient,
                                           double* root_gradient, felsen_error* error);
 
-/* For samplers. felsen/incremental.h says what each change does. */
+/* For samplers and tree searches. felsen/incremental.h says what each function does. */
 
 felsen_status felsen_incremental_create(const felsen_likelihood* likelihood,
                                         const felsen_tree* tree, felsen_incremental** incremental,
@@ -131,6 +144,16 @@ felsen_status felsen_incremental_set_parameter(felsen_incremental* incremental, 
                                                felsen_error* error);
 felsen_status felsen_incremental_log_likelihood(felsen_incremental* incremental,
                                                 double* log_likelihood, felsen_error* error);
+/* Each of the three results is optional. */
+felsen_status felsen_incremental_derivatives(felsen_incremental* incremental, int node,
+                                             double* log_likelihood, double* first, double* second,
+                                             felsen_error* error);
+felsen_status felsen_incremental_regraft_scores(felsen_incremental* incremental, int subtree,
+                                                size_t count, const int* targets, double share,
+                                                double* scores, felsen_error* error);
+/* 1 if the move is allowed, else 0. */
+int felsen_incremental_can_swap_subtrees(const felsen_incremental* incremental, int a, int b);
+int felsen_incremental_can_regraft(const felsen_incremental* incremental, int subtree, int onto);
 felsen_status felsen_incremental_accept(felsen_incremental* incremental, felsen_error* error);
 felsen_status felsen_incremental_reject(felsen_incremental* incremental, felsen_error* error);
 /* -1 for the root, or for a number that is no node's. */

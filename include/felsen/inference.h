@@ -6,13 +6,15 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "felsen/ad/value.h"
 
 namespace felsen {
 
-/// Returns the value at `x`, and writes the gradient. A value that is not finite rules `x` out.
+/// Returns the value at `x`, and writes the gradient. A value that is not finite rules `x` out, and
+/// so does an `InputError` anywhere but at the start.
 using Objective = std::function<double(std::span<const double> x, std::span<double> gradient)>;
 
 /// From a function of one vector in the differentiation framework, which is traced once.
@@ -30,7 +32,7 @@ struct MaximizeOptions {
   /// Whether the gradient may jump. A point that fresh starts cannot improve is then a maximum too.
   bool has_kinks = false;
   std::size_t most_iterations = 50'000;
-  /// Optional: hears of each iteration and its value, and ends the search by returning false.
+  /// Optional: hears of each iteration and its value, and ends the run by returning false.
   std::function<bool(std::size_t, double)> goes_on;
 };
 
@@ -54,6 +56,9 @@ enum class Method : std::uint8_t {
   /// Independent draws from a normal approximation with a diagonal covariance.
   kAdvi,
 };
+
+/// As jobs and results spell them, in the order of `Method`.
+const std::vector<std::string>& method_names();
 
 struct SamplerOptions {
   Method method = Method::kNuts;

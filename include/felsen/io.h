@@ -3,6 +3,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -45,6 +46,15 @@ class TreeReader {
 /// The first tree.
 Tree read_tree(const std::filesystem::path& path);
 Tree parse_tree(std::string_view text);
+
+/// The decimal year of each tip, from a table of names and dates. Other rows are passed over.
+std::map<std::string, double> read_dates(const std::filesystem::path& path,
+                                         const std::vector<std::string>& tips,
+                                         const Warn& warn = {});
+/// The same from the one group of a regular expression, which is searched for in each name.
+std::map<std::string, double> dates_in_names(const std::string& pattern,
+                                             const std::vector<std::string>& tips,
+                                             const Warn& warn = {});
 
 /// With the labels, quoted where they need it, and without the tree's name. Read back, its nodes
 /// are numbered in post-order.

@@ -12,20 +12,12 @@
 #include "felsen/alignment.h"
 #include "felsen/model.h"
 #include "felsen/parameters.h"
+#include "felsen/partitions.h"
+#include "felsen/processes.h"
 #include "felsen/pruning.h"
 #include "felsen/tree.h"
 
 namespace felsen {
-
-/// Sites with a model of their own. Branch lengths are shared.
-struct Partition {
-  /// Its parameters are named `NAME.kappa`, and it has one more, `NAME.relative_rate`.
-  /// A partition without a name has plain names, and must be the only one.
-  std::string name;
-  SitePatterns patterns;
-  Model model;
-  double relative_rate = 1;
-};
 
 /// What to compute besides the log-likelihood.
 struct Request {
@@ -72,6 +64,10 @@ struct Evaluation {
 
 /// A tree's shape. It serves each `Likelihood` that has the same taxa in the same order.
 class Topology {
+ public:
+  /// As an argument for traced functions. It has one shape for all trees without an only child.
+  const ad::Value& tensor() const { return rows_; }
+
  private:
   friend class Likelihood;
   ad::Value rows_;
@@ -79,6 +75,17 @@ class Topology {
   /// Of the list of taxa.
   std::size_t hash_ = 0;
 };
+
+/// Where the results for one site of the alignment are.
+struct SitePlace {
+  /// Its first column, from 1.
+  std::size_t number;
+  std::size_t partition;
+  /// Among that one's sites.
+  std::size_t site;
+};
+
+class WholeLikelihood;
 
 /// Compressed data and models, which serve any tree of the same taxa. Bad input throws
 /// `InputError`. Copies share their caches, and may be used on several threads at once.
@@ -91,6 +98,16 @@ class Likelihood {
   explicit Likelihood(const std::vector<Partition>& partitions, const EngineOptions& options = {},
                       const Warn& warn = {});
 
+  /// Each of the processes computes a share of the patterns, and gets the results of all.
+  Likelihood(const std::vector<Partition>& partitions, const EngineOptions& options,
+             const Warn& warn, const ProcessGroup& processes);
+
+  const std::vector<Partition>& partitions() const;
+  const EngineOptions& options() const;
+  const ProcessGroup& processes() const;
+  /// In the order of the alignment. A codon is one site.
+  std::vector<SitePlace> sites() const;
+
   /// The values in the models.
   const Parameters& model_parameters() const;
   /// The lengths of `tree` as `branch_lengths`, then those. Change them and evaluate again.
@@ -101,7 +118,7 @@ class Likelihood {
   /// `parameters` has the form that `parameters` gives for a tree of that topology.
   Evaluation evaluate(const Topology& topology, const Parameters& parameters,
                       const Request& request = {}) const;
-  /// Many trees in one `map`, spread over the threads. Each has its own parameters.
+  /// Many trees, spread over the threads. Each has its own parameters.
   std::vector<Evaluation> evaluate(std::span<const Topology> topologies,
                                    std::span<const Parameters> parameters,
                                    const Request& request = {}) const;
@@ -112,13 +129,28 @@ class Likelihood {
   /// One tree in the same way, but bad input throws.
   Evaluation evaluate(const Tree& tree, const Request& request = {}) const;
 
-  /// The log-likelihood in the differentiation framework, from one vector per parameter.
-  /// Throws `ad::Error` if their shapes are not those of `parameters`.
+  /// Throws an `InputError` that names a site, if the data have probability zero.
+  void require_possible(const Topology& topology, const Parameters& parameters) const;
+
+  /// The log-likelihood in the differentiation framework, from one vector per parameter. Outside
+  /// their domains it is minus infinity, and its derivatives are NaN. Throws `ad::Error` if their
+  /// shapes are not those of `parameters`.
   ad::Value operator()(const Topology& topology, const ad::Values& parameters) const;
+  /// The same from `Topology::tensor`. Lengths beyond the tree's branches, up to one for each of
+  /// its rows, have no effect.
+  ad::Value operator()(const ad::Value& topology, const ad::Values& parameters) const;
+
+  /// The two parts of a partition's term, but for Lewis's correction. The pruning has this
+  /// process's share of the patterns.
+  SubstitutionProcess process(const ad::Values& parameters, std::size_t partition = 0) const;
+  const Pruning& pruning(std::size_t partition = 0) const;
 
  private:
-  struct State;
-  std::shared_ptr<const State> state_;
+  friend class WholeLikelihood;
+
+  void require_own(const Topology& topology) const;
+
+  std::shared_ptr<const WholeLikelihood> whole_;
 };
 
 }  // namespace felsen

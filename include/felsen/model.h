@@ -40,8 +40,7 @@ struct Model {
   bool has_invariant = false;
   /// Whether to condition on sites being variable (Lewis 2001).
   bool has_lewis_correction = false;
-  /// By parameter name: `kappa`, `rates`, `omega`, `frequencies`, `shape`, `category_rates`,
-  /// `category_weights`, `invariant`. One that is left out takes a default.
+  /// By parameter name, as `describe_models` lists them. One that is left out takes a default.
   std::map<std::string, std::vector<double>> values;
   /// The values that a model string gave in braces, which estimation should leave alone.
   std::set<std::string> held;
@@ -52,8 +51,17 @@ struct Model {
   /// A PAML file is looked for relative to `folder`. Throws `InputError`.
   static Model parse(std::string_view text, const std::filesystem::path& folder = {});
 
+  /// Sets `frequencies`, and drops any values for them.
+  void set_frequencies(Frequencies method);
+
   /// The alphabet in which this model reads `alignment`. Throws if the file declared another.
   Alphabet alphabet_for(const Alignment& alignment, const Warn& warn = {}) const;
 };
+
+/// Frequencies that sum to 1, from what `count_states` gives: in proportion or, for `kF1x4` and
+/// `kF3x4`, as products of the nucleotides' frequencies. For `kEqual`, or without any count, they
+/// are equal. Throws `InputError`.
+std::vector<double> state_frequencies(std::vector<double> counts, Frequencies method,
+                                      const Alphabet& alphabet);
 
 }  // namespace felsen

@@ -3,9 +3,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "felsen/ad/value.h"
 
 namespace felsen {
 
@@ -60,6 +63,16 @@ class Parameters {
   Selection select(std::string_view label) const;
   /// Fixes what the label selects.
   void fix(std::string_view label);
+
+  /// All entries of all parameters in turn, fixed or not.
+  std::vector<double> entries() const;
+  /// The inverse. Throws `InputError` if they are too few or too many.
+  void set_entries(std::span<const double> entries);
+  /// The same two for the entries that are not fixed.
+  std::vector<double> free_entries() const;
+  void set_free_entries(std::span<const double> entries);
+  /// One vector for each parameter, as functions in the differentiation framework take them.
+  ad::Values tensors() const;
 
   std::vector<Parameter>& list() { return list_; }
   const std::vector<Parameter>& list() const { return list_; }

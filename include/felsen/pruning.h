@@ -6,6 +6,7 @@
 
 #include "felsen/ad/value.h"
 #include "felsen/alignment.h"
+#include "felsen/process.h"
 #include "felsen/tree.h"
 
 namespace felsen {
@@ -25,17 +26,6 @@ struct EngineOptions {
   int threads = 1;
 };
 
-/// The probabilities that pruning combines, for sites that fall into one of several categories.
-struct Process {
-  /// `[branch, category, from, to]`, with as many branches as the topology has rows.
-  /// Rescaling assumes that each row sums to no more than 1.
-  ad::Value transitions;
-  /// `[category, state]`: the probability of that category, with that state at the root.
-  ad::Value root;
-  /// Optional, `[state]`: the probability of a site that stays in that state on the whole tree.
-  ad::Value invariant;
-};
-
 /// Pruning over one set of site patterns, on any tree of its taxa. Rescaling is automatic, and a
 /// pattern of probability zero gives minus infinity. Copies share their caches, and may be used on
 /// several threads at once. Operands of the wrong shapes throw `ad::Error`.
@@ -44,6 +34,16 @@ class Pruning {
   explicit Pruning(SitePatterns patterns, const EngineOptions& options = {});
 
   const SitePatterns& patterns() const;
+
+  /// `[row, state]`: the distinct lists of partials at the tips, each with its largest scaled to 1.
+  /// For sequences there is a row for each character that occurs.
+  const ad::Value& partials() const;
+
+  /// The same pruning with other partials, from 0 to 1, which may be traced and differentiated.
+  /// They replace the rows of `partials` or, which is slower, are `[taxon, pattern, state]`.
+  Pruning with_partials(const ad::Value& partials) const;
+  /// Likewise with another weight for each pattern.
+  Pruning with_weights(const ad::Value& weights) const;
 
   /// The shape of `tree` as an operand: a row of (branch, child, parent) for each branch, in
   /// post-order, then rows of -1 up to `rows`. Topologies with equal rows share a trace, and can be
@@ -59,6 +59,7 @@ class Pruning {
   ad::Value ancestral_states(const ad::Value& topology, const Process& process) const;
 
  private:
+  friend class PruningData;
   struct State;
   std::shared_ptr<const State> state_;
 };

@@ -1,6 +1,9 @@
 // Differentiable pieces for substitution models of your own.
 #pragma once
 
+#include <string_view>
+#include <vector>
+
 #include "felsen/ad/value.h"
 
 namespace felsen {
@@ -20,6 +23,24 @@ ad::Value stationary_distribution(const ad::Value& rates);
 /// that makes its rows sum to zero, and need not be reversible. Every entry has full relative
 /// accuracy, and derivatives are exact also where eigenvalues repeat.
 ad::Value transition_matrices(ad::Value rates, ad::Value lengths);
+/// The same from a list `[matrix, from, to]`. The integers `choices` say which matrix each length
+/// takes, and have the last axes of `lengths`, or none.
+ad::Value transition_matrices(ad::Value rates, ad::Value choices, ad::Value lengths);
+
+struct ProteinMatrix {
+  /// The upper triangle, by rows.
+  std::vector<double> exchange_rates;
+  std::vector<double> frequencies;
+};
+/// `LG`, `WAG` or another that `Model` knows. Throws `InputError` for any other name.
+ProteinMatrix published_matrix(std::string_view name);
+
+/// GY94's exchange rates between the sense codons of a genetic code, from two single numbers.
+ad::Value codon_exchange_rates(const ad::Value& kappa, const ad::Value& omega,
+                               int genetic_code = 1);
+/// Their frequencies, as products of the nucleotides': `[position, nucleotide]` for F3x4, or one
+/// `[nucleotide]` for F1x4.
+ad::Value codon_frequencies(const ad::Value& nucleotides, int genetic_code = 1);
 
 // The rates of `categories` equally probable classes of sites, with mean 1.
 // `shape` is a real scalar, and `categories` at least 1. The gamma rates have derivatives up to the

@@ -27,11 +27,16 @@ class Tree {
   const std::vector<std::string>& labels() const { return labels_; }
   const std::string& name() const { return name_; }
 
+  /// The same tree with other lengths. Throws `InputError` unless there is one per branch.
+  Tree with_lengths(std::vector<double> lengths) const;
+
   /// In the order of their numbers. The node must exist.
   std::span<const int> children(int node) const;
   bool is_tip(int node) const { return children(node).empty(); }
   /// Every node, each after its children.
   const std::vector<int>& postorder() const { return postorder_; }
+  /// Every node, each before its children, which come in the order of their numbers.
+  std::vector<int> preorder() const;
   /// In the order of their numbers.
   std::vector<std::string> tip_names() const;
   /// For each branch, its tip, or the first and last tip below it joined by `+`.

@@ -10,15 +10,15 @@ felsen_library(
     ],
     visibility = [
         "//:__pkg__",
-        "//src/fused:__pkg__",
+        "//src/analyses:__pkg__",
         "//src/inference:__pkg__",
         "//src/likelihood:__pkg__",
         "//src/models:__pkg__",
-        "//src/posterior:__pkg__",
         "//test:__subpackages__",
     ],
     deps = [
         "//include:ad",
+        "//src/support",
         "@system_boost",
         "@system_eigen",
         "@system_fmt",

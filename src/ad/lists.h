@@ -38,14 +38,18 @@ inline Values packed(Values list, const Mask& mask) {
   return marked;
 }
 
-/// The inverse of `packed`, with `Value()` in the other places.
-inline Values unpacked(Values marked, const Mask& mask) {
-  Values list(mask.size());
+/// `list`, with `marked` in the places that `mask` marks.
+inline Values replaced(Values list, Values marked, const Mask& mask) {
   auto next = marked.begin();
   for (std::size_t i = 0; i < mask.size(); ++i) {
     if (mask[i]) list[i] = std::move(*next++);
   }
   return list;
+}
+
+/// The inverse of `packed`, with `Value()` in the other places.
+inline Values unpacked(Values marked, const Mask& mask) {
+  return replaced(Values(mask.size()), std::move(marked), mask);
 }
 
 inline Mask defined_in(const Values& list) {

@@ -9,7 +9,6 @@ felsen_library(
     visibility = ["//:__pkg__"],
     deps = [
         "//include:c",
-        "//src/incremental",
         "//src/io",
         "//src/likelihood",
         "//src/support",

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "felsen/ad/ops.h"
 #include "felsen/ad/transforms.h"
@@ -39,9 +40,9 @@ Value tensor_of(const Argument& argument) {
 double differentiate(const felsen_likelihood& handle, const Tree& tree,
                      const std::vector<Argument>& arguments,
                      const std::function<Process(const Values&)>& process_of) {
-  const Value topology = handle.pruning.topology(tree);
+  const Value topology = handle.likelihood.pruning().topology(tree);
   const auto total = [&](const Values& x) {
-    return handle.pruning.log_likelihood(topology, process_of(x));
+    return handle.likelihood.pruning().log_likelihood(topology, process_of(x));
   };
   Values tensors;
   for (const Argument& argument : arguments) tensors.push_back(tensor_of(argument));
@@ -55,14 +56,29 @@ double differentiate(const felsen_likelihood& handle, const Tree& tree,
   return results[0].item();
 }
 
-std::int64_t checked_categories(std::size_t count) {
-  if (count < 1 || count > limits::kCategories) {
-    fail("categories must be from 1 to {}, and is {}", limits::kCategories, count);
+}  // namespace
+
+Parameters values_at(const felsen_likelihood* likelihood, const felsen_tree* tree,
+                     const double* lengths, const double* parameters) {
+  const Likelihood& own = required(likelihood, "likelihood").likelihood;
+  const Tree& shape = required(tree, "tree").tree;
+  Parameters values = own.parameters(
+      lengths ? shape.with_lengths(copy_of(lengths, shape.branch_count(), "lengths")) : shape);
+  if (parameters) {
+    std::vector<double> entries = values.list()[0].values;
+    entries.insert(entries.end(), parameters, parameters + likelihood->values.size());
+    values.set_entries(entries);
   }
-  return static_cast<std::int64_t>(count);
+  return values;
 }
 
-}  // namespace
+void write_parts(const Parameters& derivatives, double* of_lengths, double* of_parameters) {
+  for (const Parameter& part : derivatives.list()) {
+    double*& place = &part == derivatives.list().data() ? of_lengths : of_parameters;
+    if (place) place = std::ranges::copy(part.values, place).out;
+  }
+}
+
 }  // namespace felsen::c
 
 using namespace felsen;
@@ -73,26 +89,14 @@ felsen_status felsen_evaluate(const felsen_likelihood* likelihood, const felsen_
                               double* log_likelihood, double* length_gradient,
                               double* parameter_gradient, felsen_error* error) {
   return guarded(error, [&] {
-    const Likelihood& own = required(likelihood, "likelihood").likelihood;
-    const Tree& shape = required(tree, "tree").tree;
-    if (!lengths) require_lengths(shape);
-    Parameters values(
-        {{"branch_lengths",
-          lengths ? copy_of(lengths, shape.branch_count(), "lengths") : shape.lengths(),
-          Domain::kNonNegative, true}});
-    const double* next = parameters ? parameters : likelihood->values.data();
-    for (Parameter parameter : own.model_parameters().list()) {
-      for (double& value : parameter.values) value = *next++;
+    Parameters values = values_at(likelihood, tree, lengths, parameters);
+    for (Parameter& parameter : values.list() | std::views::drop(1)) {
       if (!parameter_gradient) parameter.fixed.assign(parameter.values.size(), true);
-      values.list().push_back(std::move(parameter));
     }
-    const Evaluation result = own.evaluate(own.topology(shape), values,
-                                           {.gradient = length_gradient || parameter_gradient});
+    const Evaluation result = evaluate_at(*likelihood, tree->tree, values,
+                                          {.gradient = length_gradient || parameter_gradient});
     required(log_likelihood, "log_likelihood") = result.log_likelihood;
-    for (const Parameter& slopes : result.gradient.list()) {
-      double*& place = slopes.name == "branch_lengths" ? length_gradient : parameter_gradient;
-      if (place) place = std::ranges::copy(slopes.values, place).out;
-    }
+    write_parts(result.gradient, length_gradient, parameter_gradient);
   });
 }
 
@@ -146,7 +150,7 @@ felsen_status felsen_evaluate_rates(const felsen_likelihood* likelihood, const f
   return guarded(error, [&] {
     const Tree& shape = required(tree, "tree").tree;
     require_lengths(shape);
-    const int states = required(likelihood, "likelihood").partition.patterns.state_count();
+    const int states = felsen_likelihood_state_count(&required(likelihood, "likelihood"));
     const std::int64_t count = checked_categories(categories);
     required(log_likelihood, "log_likelihood") = differentiate(
         *likelihood, shape,
@@ -169,7 +173,7 @@ felsen_status felsen_evaluate_transitions(const felsen_likelihood* likelihood,
                                           double* root_gradient, felsen_error* error) {
   return guarded(error, [&] {
     const Tree& shape = required(tree, "tree").tree;
-    const int states = required(likelihood, "likelihood").partition.patterns.state_count();
+    const int states = felsen_likelihood_state_count(&required(likelihood, "likelihood"));
     const std::int64_t count = checked_categories(categories);
     required(log_likelihood, "log_likelihood") =
         differentiate(*likelihood, shape,

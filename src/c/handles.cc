@@ -47,14 +47,12 @@ std::vector<std::string> names_of(const char* const* names, std::size_t count) {
 namespace {
 
 felsen_likelihood likelihood_of(const SitePatterns& patterns, const Model& model, int threads) {
-  const EngineOptions options{.threads = threads};
-  const Partition partition{"", patterns, model};
-  felsen_likelihood handle{partition, Likelihood({partition}, options), Pruning(patterns, options)};
+  const std::vector<Partition> partitions = {{"", patterns, model}};
+  felsen_likelihood handle{Likelihood(partitions, {.threads = threads})};
+  handle.values = handle.likelihood.model_parameters().entries();
   for (const Parameter& parameter : handle.likelihood.model_parameters().list()) {
-    for (std::size_t i = 0; i < parameter.values.size(); ++i) {
+    for (std::size_t i = 0; i < parameter.values.size(); ++i)
       handle.labels.push_back(parameter.label(i));
-      handle.values.push_back(parameter.values[i]);
-    }
   }
   return handle;
 }
@@ -137,7 +135,7 @@ felsen_status felsen_likelihood_create(size_t taxa, size_t patterns, int states,
 void felsen_likelihood_free(felsen_likelihood* likelihood) { delete likelihood; }
 
 int felsen_likelihood_state_count(const felsen_likelihood* likelihood) {
-  return likelihood ? likelihood->partition.patterns.state_count() : 0;
+  return likelihood ? likelihood->likelihood.pruning().patterns().state_count() : 0;
 }
 
 size_t felsen_likelihood_parameter_count(const felsen_likelihood* likelihood) {

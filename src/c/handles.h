@@ -15,9 +15,7 @@ struct felsen_tree {
 };
 
 struct felsen_likelihood {
-  felsen::Partition partition;
   felsen::Likelihood likelihood;
-  felsen::Pruning pruning;
   /// For each entry of the model's parameters.
   std::vector<std::string> labels;
   std::vector<double> values;
@@ -53,6 +51,18 @@ felsen_status create(Handle** handle, felsen_error* error, const Make& make) {
     *handle = new Handle{make()};
   });
 }
+
+/// The lengths and the parameters of the model. Either is optional, as in `felsen_evaluate`.
+Parameters values_at(const felsen_likelihood* likelihood, const felsen_tree* tree,
+                     const double* lengths, const double* parameters);
+
+inline Evaluation evaluate_at(const felsen_likelihood& handle, const Tree& tree,
+                              const Parameters& values, const Request& request) {
+  return handle.likelihood.evaluate(handle.likelihood.topology(tree), values, request);
+}
+
+/// Derivatives in the lengths and in the other parameters. Either place is optional.
+void write_parts(const Parameters& derivatives, double* of_lengths, double* of_parameters);
 
 /// `names`, or else the numbers from 0.
 std::vector<std::string> names_of(const char* const* names, std::size_t count);

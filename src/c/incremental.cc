@@ -16,8 +16,8 @@ felsen_status felsen_incremental_create(const felsen_likelihood* likelihood,
                                         const felsen_tree* tree, felsen_incremental** incremental,
                                         felsen_error* error) {
   return create(incremental, error, [&] {
-    return IncrementalLikelihood({required(likelihood, "likelihood").partition},
-                                 required(tree, "tree").tree);
+    return IncrementalLikelihood::sharing(required(likelihood, "likelihood").likelihood,
+                                          required(tree, "tree").tree);
   });
 }
 
@@ -52,6 +52,37 @@ felsen_status felsen_incremental_log_likelihood(felsen_incremental* incremental,
   return guarded(error, [&] {
     required(log_likelihood, "log_likelihood") = held_by(incremental).log_likelihood();
   });
+}
+
+felsen_status felsen_incremental_derivatives(felsen_incremental* incremental, int node,
+                                             double* log_likelihood, double* first, double* second,
+                                             felsen_error* error) {
+  return guarded(error, [&] {
+    const BranchDerivatives found = held_by(incremental).derivatives(node);
+    if (log_likelihood) *log_likelihood = found.log_likelihood;
+    if (first) *first = found.first;
+    if (second) *second = found.second;
+  });
+}
+
+felsen_status felsen_incremental_regraft_scores(felsen_incremental* incremental, int subtree,
+                                                size_t count, const int* targets, double share,
+                                                double* scores, felsen_error* error) {
+  return guarded(error, [&] {
+    if (count == 0) return;
+    double* place = &required(scores, "scores");
+    std::ranges::copy(
+        held_by(incremental).regraft_scores(subtree, copy_of(targets, count, "targets"), share),
+        place);
+  });
+}
+
+int felsen_incremental_can_swap_subtrees(const felsen_incremental* incremental, int a, int b) {
+  return incremental && incremental->likelihood.can_swap_subtrees(a, b) ? 1 : 0;
+}
+
+int felsen_incremental_can_regraft(const felsen_incremental* incremental, int subtree, int onto) {
+  return incremental && incremental->likelihood.can_regraft(subtree, onto) ? 1 : 0;
 }
 
 felsen_status felsen_incremental_accept(felsen_incremental* incremental, felsen_error* error) {

@@ -6,7 +6,7 @@ felsen_library(
     hdrs = glob(["*.h"]),
     visibility = [
         "//:__pkg__",
-        "//src/posterior:__pkg__",
+        "//src/analyses:__pkg__",
     ],
     deps = [
         "//include:inference",

@@ -18,10 +18,17 @@ Point scattered_start(const Objective& density, std::span<const double> start, R
     point.evaluate(density);
     if (std::isfinite(point.log_density)) return point;
   }
+  // If the density refuses the start, it can say why.
+  density(start, inference::view(offsets));
   fail("the density is zero, or not finite, where sampling starts");
 }
 
 }  // namespace
+
+const std::vector<std::string>& method_names() {
+  static const std::vector<std::string> kNames = {"nuts", "hmc", "advi"};
+  return kNames;
+}
 
 struct Chain::State {
   Random next_stream() { return {seed, number, static_cast<std::uint64_t>(++iterations)}; }

@@ -8,6 +8,7 @@
 #include "felsen/ad/function.h"
 #include "felsen/ad/transforms.h"
 #include "felsen/inference.h"
+#include "src/inference/trial.h"
 #include "src/support/fail.h"
 
 namespace felsen {
@@ -45,7 +46,7 @@ class Round {
              : z[i] >= upper[i] - kAtBound ? options_.upper[i]
                                            : origin_[i] + scales_[i] * z[i];
     }
-    const double value = objective_(x, {slopes.data(), x.size()});
+    const double value = inference::value_or_ruled_out(objective_, x, {slopes.data(), x.size()});
     slopes = -slopes.cwiseProduct(scales_);
     if (!std::isfinite(value) || !slopes.allFinite()) return kInfinity;
     if (value >= best_.value) {
@@ -167,7 +168,7 @@ Maximum maximize(const Objective& objective, std::vector<double> start,
   }
   std::vector<double> gradient(size);
   Maximum best{start, objective(start, gradient), 0, size == 0};
-  if (!std::isfinite(best.value)) fail("the function is not finite where the search starts");
+  if (!std::isfinite(best.value)) fail("the function is not finite where the optimiser starts");
 
   int idle_rounds = 0;
   for (std::size_t length = kFirstRound; size > 0; length = std::min(2 * length, kLongestRound)) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "felsen/inference.h"
+#include "src/inference/trial.h"
 #include "src/support/random.h"
 
 namespace felsen::inference {
@@ -30,7 +31,7 @@ struct Point {
 
   /// A point that is ruled out gets the log density minus infinity.
   void evaluate(const Objective& density) {
-    log_density = density(view(position), view(gradient));
+    log_density = value_or_ruled_out(density, view(position), view(gradient));
     if (!std::isfinite(log_density + gradient.sum())) {
       log_density = -std::numeric_limits<double>::infinity();
     }

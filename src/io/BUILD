@@ -9,6 +9,7 @@ felsen_library(
         "//src/c:__pkg__",
         "//src/job:__pkg__",
         "//src/models:__pkg__",
+        "//src/report:__pkg__",
         "//test:__subpackages__",
     ],
     deps = [
@@ -16,6 +17,7 @@ felsen_library(
         "//src/phylo",
         "//src/support",
         "@system_boost_regex",
+        "@system_json",
         "@system_libarchive",
         "@system_zlib",
     ],

@@ -6,6 +6,7 @@
 #include <optional>
 #include <unordered_map>
 
+#include "felsen/io.h"
 #include "src/io/table.h"
 #include "src/support/limits.h"
 #include "src/support/strings.h"
@@ -236,6 +237,13 @@ boost::regex compiled(const std::string& pattern, const std::string& source) {
   }
 }
 
+std::map<std::string, double> by_name(const std::vector<std::string>& tips,
+                                      const std::vector<double>& dates) {
+  std::map<std::string, double> named;
+  for (std::size_t i = 0; i < tips.size(); ++i) named[tips[i]] = dates[i];
+  return named;
+}
+
 }  // namespace
 
 std::vector<double> dates_from_table(Text text, const std::vector<std::string>& tips,
@@ -286,6 +294,17 @@ std::vector<double> dates_from_names(const std::string& pattern,
     at_place(source, [&] { dates.add(i, match.str(1)); });
   }
   return dates.finish(source, warn);
+}
+
+std::map<std::string, double> read_dates(const std::filesystem::path& path,
+                                         const std::vector<std::string>& tips, const Warn& warn) {
+  return by_name(tips, dates_from_table(Text::open(path), tips, warn));
+}
+
+std::map<std::string, double> dates_in_names(const std::string& pattern,
+                                             const std::vector<std::string>& tips,
+                                             const Warn& warn) {
+  return by_name(tips, dates_from_names(pattern, tips, warn));
 }
 
 }  // namespace felsen

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "felsen/progress.h"
 #include "src/job/job.h"
 
 namespace felsen::job {
@@ -22,8 +23,10 @@ struct Console {
   std::function<void(const std::string&, double)> show_progress = [](const auto&, double) {};
   /// Asked from any thread. Once it holds, `fit` and `sample` finish with what they have.
   std::function<bool()> is_interrupted = [] { return false; };
-  /// Its members share the trees if there are many, and else the sites. The first writes the files.
-  Team team;
+  /// They share the trees if there are many, and else the sites. The first writes the files.
+  ProcessGroup processes;
+
+  Monitor monitor() const { return {warn, show_progress, is_interrupted}; }
 };
 
 bool evaluate(const Job& job, const Console& console);

@@ -12,7 +12,7 @@ constexpr std::size_t kMostTrees = 256;
 constexpr std::size_t kMostNumbers = 1'000'000;
 constexpr std::size_t kTreesPerRank = 16;
 
-/// For jobs that need the likelihood alone, whose trees are mapped over.
+/// For jobs that need the likelihood alone, whose trees are spread over the threads.
 class Batches {
  public:
   Batches(const Job& job, const Console& console)
@@ -25,9 +25,9 @@ class Batches {
  private:
   void add(Task task) {
     Parameters parameters;
-    if (!walk_.attempt(task, [&] { parameters = task.data.parameters(task.tree); })) return;
+    if (!walk_.attempt(task, [&] { parameters = task.likelihood.parameters(task.tree); })) return;
     at_place(job_.name + ": fixed", [&] {
-      for (const std::string& label : job_.assumptions.fixed) parameters.fix(label);
+      for (const std::string& label : job_.posterior.fixed) parameters.fix(label);
     });
     numbers_ += numbers_in_result(task);
     parameters_.push_back(std::move(parameters));
@@ -38,10 +38,13 @@ class Batches {
   std::size_t numbers_in_result(const Task& task) const {
     const Request& request = job_.request;
     const std::size_t branches = task.tree.branch_count();
-    const auto& sites = task.data.sites();
-    return branches * (request.hessian || request.score_products ? branches : 4) +
-           (request.site_log_likelihoods || request.site_rates ? sites.size() : 0) +
-           (request.ancestral_states ? branches * sites.size() * sites[0].states : 0);
+    std::size_t numbers = branches * (request.hessian || request.score_products ? branches : 4);
+    for (const Partition& partition : task.likelihood.partitions()) {
+      const std::size_t sites = partition.patterns.pattern_of_site().size();
+      if (request.site_log_likelihoods || request.site_rates) numbers += sites;
+      if (request.ancestral_states) numbers += branches * sites * partition.patterns.state_count();
+    }
+    return numbers;
   }
 
   void flush() {
@@ -49,26 +52,25 @@ class Batches {
     const std::vector<Task> tasks = std::exchange(tasks_, {});
     const std::vector<Parameters> parameters = std::exchange(parameters_, {});
     numbers_ = 0;
-    const Data& data = tasks[0].data;
+    const Likelihood& likelihood = tasks[0].likelihood;
     std::vector<Topology> topologies;
     for (const Task& task : tasks) topologies.push_back(task.topology);
     std::vector<Evaluation> evaluations;
     try {
-      evaluations = data.evaluate(topologies, parameters, job_.request);
+      evaluations = likelihood.evaluate(topologies, parameters, job_.request);
     } catch (const InputError&) {
       evaluations.clear();  // Taken one by one, only the trees at fault fail.
     }
     for (std::size_t i = 0; i < tasks.size(); ++i) {
       walk_.attempt(tasks[i], [&] {
         const PosteriorEvaluation evaluation{
-            evaluations.empty() ? data.evaluate(topologies[i], parameters[i], job_.request)
+            evaluations.empty() ? likelihood.evaluate(topologies[i], parameters[i], job_.request)
                                 : std::move(evaluations[i])};
         if (!std::isfinite(evaluation.log_likelihood)) {
-          data.fail_at_impossible_site(topologies[i], parameters[i]);
+          likelihood.require_possible(topologies[i], parameters[i]);
         }
-        walk_.console().write(
-            to_json({tasks[i].index, tasks[i].tree, data, parameters[i], job_.request, evaluation},
-                    walk_.console().is_terminal));
+        walk_.console().write(to_json({tasks[i], parameters[i], job_.request, evaluation},
+                                      walk_.console().is_terminal));
       });
     }
   }
@@ -81,40 +83,31 @@ class Batches {
   std::size_t numbers_ = 0;
 };
 
-std::string evaluate_posterior(const Task& task, const Job& job, const Console& console) {
-  const Posterior posterior(task.data, task.tree, job.assumptions,
-                            load_dates(job, task.tree, console.warn));
-  const std::optional<TimeTree>& times = posterior.time_tree;
-  const Parameter& first = posterior.parameters.list()[0];
-  const bool uses_lengths = !job.assumptions.values.contains(first.name);
-  if (uses_lengths) {
+std::string evaluate_posterior(const Task& task, const PosteriorOptions& model, const Job& job,
+                               const Console& console) {
+  const Posterior posterior(task.likelihood, task.tree, model, console.warn);
+  const Parameters& parameters = posterior.parameters();
+  if (!model.values.contains(parameters.list()[0].name)) {
     at_place(task.is_one_of_many ? "the tree" : task.place, [&] { require_lengths(task.tree); });
   }
-  posterior.require_valid();
-  if (times && uses_lengths && times->misfit() > 1e-3 * first.values.back()) {
-    tell(console.warn, "{}: the lengths put tips up to {:.3g} from their dates, which are used",
-         task.place, times->misfit());
-  }
-  for (const std::string& name : posterior.defaulted) {
-    tell(console.warn, "{} is not given, and takes its default", name);
-  }
-  const PosteriorEvaluation evaluation = evaluate(posterior, job.request, job.wants_prior_gradient);
-  return to_json({task.index, task.tree, task.data, posterior.parameters, job.request, evaluation,
-                  posterior.root_date(posterior.parameters)},
+  const PosteriorEvaluation evaluation = posterior.evaluate(
+      job.request, job.wants_prior_gradient,
+      [&](const std::string& text) { tell(console.warn, "{}: {}", task.place, text); });
+  return to_json({task, parameters, job.request, evaluation, posterior.root_date(parameters)},
                  console.is_terminal);
 }
 
 }  // namespace
 
 bool evaluate(const Job& job, const Console& console) {
-  const Assumptions& assumptions = job.assumptions;
-  if (assumptions.clock == Clock::kNone && assumptions.priors.empty() &&
-      assumptions.values.empty() && !job.wants_prior_gradient) {
+  const PosteriorOptions& listed = job.posterior;
+  if (!listed.clock && listed.priors.empty() && listed.values.empty() &&
+      !job.wants_prior_gradient) {
     return Batches(job, console).run();
   }
   TreeWalk walk(job, console, {.run_length = kTreesPerRank});
-  return walk.attempt_each([&](const Task& task) {
-    walk.console().write(evaluate_posterior(task, job, walk.console()));
+  return walk.attempt_each([&](const Task& task, const PosteriorOptions& model) {
+    walk.console().write(evaluate_posterior(task, model, job, walk.console()));
   });
 }
 

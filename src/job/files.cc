@@ -6,13 +6,16 @@
 #include <cstring>
 #include <system_error>
 
+#include "src/io/growing_file.h"
+
 namespace felsen::job {
 
 namespace fs = std::filesystem;
 
 Files::Files(const Job& job, const Task& task)
     : prefix_(job.files.prefix),
-      is_first_(task.data.team().rank == 0),
+      name_(fs::path(prefix_).filename().string()),
+      is_first_(task.likelihood.processes().rank == 0),
       inputs_{job.name, job.tree_is_text ? "" : job.tree, job.alignment.path.value_or(""),
               job.partition_file.value_or(""), job.date_table.value_or("")} {
   if (task.is_one_of_many && !prefix_.empty()) prefix_ += fmt::format(".tree{}", task.index);
@@ -46,35 +49,7 @@ void Files::claim(const std::vector<std::string>& suffixes, bool may_replace) co
 }
 
 void Files::write(std::string_view suffix, std::string_view content) const {
-  if (!is_written_here()) return;
-  const GrowingFile file(path(suffix), content);
-}
-
-GrowingFile::GrowingFile(fs::path path, std::string_view start, std::string_view end)
-    : path_(std::move(path)), end_(end), file_(nullptr, std::fclose) {
-  const std::string draft = fmt::format("{}.{}.part", path_.string(), getpid());
-  file_.reset(std::fopen(draft.c_str(), "wb"));
-  require(file_ != nullptr);
-  try {
-    append(start);
-    require(std::rename(draft.c_str(), path_.c_str()) == 0);
-  } catch (const std::system_error&) {
-    std::remove(draft.c_str());
-    throw;
-  }
-}
-
-void GrowingFile::append(std::string_view text) {
-  const std::string whole = std::string(text) + end_;
-  require(std::fwrite(whole.data(), 1, whole.size(), file_.get()) == whole.size() &&
-          std::fflush(file_.get()) == 0 &&
-          std::fseek(file_.get(), -std::ssize(end_), SEEK_CUR) == 0);
-}
-
-void GrowingFile::require(bool has_worked) const {
-  if (!has_worked) {
-    throw std::system_error(errno, std::generic_category(), "cannot write " + path_.string());
-  }
+  if (is_written_here()) write_file(path(suffix), content);
 }
 
 }  // namespace felsen::job

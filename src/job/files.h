@@ -1,9 +1,7 @@
 // The files that --prefix asks for. One that cannot be written throws `std::system_error`.
 #pragma once
 
-#include <cstdio>
 #include <filesystem>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,8 +17,10 @@ class Files {
 
   /// Whether there is a prefix.
   explicit operator bool() const { return !prefix_.empty(); }
-  /// Of a team that shares the sites, only the first member claims and writes them.
+  /// Of processes that share the sites, only the first claims and writes them.
   bool is_written_here() const { return *this && is_first_; }
+  /// The prefix without its folder.
+  const std::string& name() const { return name_; }
   std::filesystem::path path(std::string_view suffix) const {
     return prefix_ + std::string(suffix);
   }
@@ -32,24 +32,9 @@ class Files {
 
  private:
   std::string prefix_;
+  std::string name_;
   bool is_first_;
   std::vector<std::filesystem::path> inputs_;
-};
-
-/// A file that is whole after every step. It replaces an older one only once its start is written.
-class GrowingFile {
- public:
-  /// `end` stays at the end of the file.
-  GrowingFile(std::filesystem::path path, std::string_view start, std::string_view end = {});
-
-  void append(std::string_view text);
-
- private:
-  void require(bool has_worked) const;
-
-  std::filesystem::path path_;
-  std::string end_;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
 };
 
 }  // namespace felsen::job

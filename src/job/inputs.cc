@@ -1,85 +1,24 @@
 #include "src/job/inputs.h"
 
-#include <algorithm>
-
-#include "src/io/dates.h"
-#include "src/phylo/alphabet.h"
 #include "src/support/strings.h"
 
 namespace felsen::job {
 namespace {
 
-/// RAxML names only the kind of data, and a NEXUS label need not be a model at all.
-Model model_of(const PartitionEntry& entry, const Job& job, const Warn& warn) {
-  const std::string label = to_upper(entry.model);
-  const bool names_data = label == "DNA" || label == "DNAX" || label == "DNAF" || label == "MULTI";
-  if (job.model && (names_data || label.empty())) return *job.model;
-  if (label.empty()) fail("it has no model; give one in the file, or as the job's 'model'");
-  if (names_data) return Model::parse(label == "MULTI" ? "Mk" : label == "DNAX" ? "GTR+FO" : "GTR");
-  try {
-    return Model::parse(entry.model, job.partition_file.value().parent_path());
-  } catch (const InputError&) {
-    if (!job.model || label.find_first_of("+{") != std::string::npos) throw;
-    tell(warn, "{}: {} is not a model, so the job's is used", entry.place, shown(entry.model));
-    return *job.model;
-  }
-}
-
-/// In mixed data, a partition's states are those of its own columns.
-Alphabet alphabet_of(const Part& part, const Alignment& alignment, const Warn& warn) {
-  if (part.columns.empty() || alignment.sequences.empty()) {
-    return part.model.alphabet_for(alignment, warn);
-  }
-  Alignment own{{},
-                alignment.source + ", in the partition " + shown(part.name),
-                alignment.type,
-                alignment.symbols};
-  for (const Sequence& sequence : alignment.sequences) {
-    std::string& characters = own.sequences.emplace_back().characters;
-    for (const std::size_t column : part.columns) {
-      const std::string* set = set_behind(sequence.characters[column], alignment);
-      set ? characters += * set : characters += sequence.characters[column];
-    }
-  }
-  return part.model.alphabet_for(own, warn);
-}
-
-std::vector<Part> listed_parts(const Job& job, std::size_t length, const Warn& warn) {
-  std::vector<Part> parts;
-  for (const PartitionSpec& spec : job.partitions) {
-    at_place(job.name + ": the partition " + shown(spec.name), [&] {
-      const std::optional<Model>& model = spec.model ? spec.model : job.model;
+std::vector<PartitionSpec> listed_partitions(const Job& job, std::size_t length) {
+  std::vector<PartitionSpec> specs;
+  for (const ListedPartition& listed : job.partitions) {
+    at_place("the partition " + shown(listed.name), [&] {
+      const std::optional<Model>& model = listed.model ? listed.model : job.model;
       if (!model) fail("it needs the key 'model'");
-      parts.push_back({spec.name, parse_sites(spec.sites, length), *model, {}, spec.relative_rate});
+      specs.push_back(
+          {listed.name, parse_columns(listed.sites, length), *model, listed.relative_rate});
     });
   }
-  if (!job.partition_file) return parts;
-  for (PartitionEntry& entry : read_partitions(Text::open(*job.partition_file), length)) {
-    Model model = at_place(entry.place + ": the partition " + shown(entry.name),
-                           [&] { return model_of(entry, job, warn); });
-    parts.push_back({entry.name,
-                     std::move(entry.columns),
-                     std::move(model),
-                     {},
-                     entry.relative_rate,
-                     entry.genetic_code});
-  }
-  return parts;
-}
-
-void require_each_site_once(const std::vector<Part>& parts, std::size_t length) {
-  std::vector<const Part*> owner(length);
-  for (const Part& part : parts) {
-    for (const std::size_t column : part.columns) {
-      if (owner[column]) {
-        fail("site {} is in both of the partitions {} and {}", column + 1,
-             shown(owner[column]->name), shown(part.name));
-      }
-      owner[column] = &part;
-    }
-  }
-  const auto orphan = std::ranges::find(owner, nullptr);
-  if (orphan != owner.end()) fail("site {} is in no partition", orphan - owner.begin() + 1);
+  if (specs.empty()) specs.push_back({.model = job.model.value()});
+  for (PartitionSpec& spec : specs) spec.genetic_code = job.alignment.genetic_code;
+  require_each_site_once(specs, length);
+  return specs;
 }
 
 }  // namespace
@@ -108,27 +47,23 @@ TreeReader open_trees(const Job& job, const Warn& warn) {
                           : TreeReader(job.tree, warn);
 }
 
-std::vector<double> load_dates(const Job& job, const Tree& tree, const Warn& warn) {
-  if (job.date_table) return dates_from_table(Text::open(*job.date_table), tree.tip_names(), warn);
-  if (job.date_pattern) return dates_from_names(*job.date_pattern, tree.tip_names(), warn);
-  return {};
+PosteriorOptions load_posterior_options(const Job& job, const Tree& tree, const Warn& warn) {
+  PosteriorOptions options = job.posterior;
+  if (job.date_table) {
+    options.clock.value().dates = read_dates(*job.date_table, tree.tip_names(), warn);
+  } else if (job.date_pattern) {
+    options.clock.value().dates = dates_in_names(*job.date_pattern, tree.tip_names(), warn);
+  }
+  return options;
 }
 
-std::vector<Part> parts_of(const Job& job, const Alignment& alignment, std::size_t length,
-                           const Warn& warn) {
-  std::vector<Part> parts = listed_parts(job, length, warn);
-  if (parts.empty()) {
-    parts.push_back({.model = job.model.value()});
-  } else {
-    at_place(job.partition_file.value_or(job.name).string(),
-             [&] { require_each_site_once(parts, length); });
-  }
-  for (Part& part : parts) {
-    part.alphabet = alphabet_of(part, alignment, warn);
-    part.alphabet.genetic_code = part.genetic_code.value_or(job.alignment.genetic_code);
-    part.alphabet.ambiguity_is_missing = job.alignment.ambiguity_is_missing;
-  }
-  return parts;
+std::vector<PartitionSpec> load_partitions(const Job& job, std::size_t length, const Warn& warn) {
+  std::vector<PartitionSpec> specs =
+      job.partition_file ? read_partitions(*job.partition_file, length, job.model,
+                                           job.alignment.genetic_code, warn)
+                         : at_place(job.name, [&] { return listed_partitions(job, length); });
+  for (PartitionSpec& spec : specs) spec.ambiguity_is_missing = job.alignment.ambiguity_is_missing;
+  return specs;
 }
 
 }  // namespace felsen::job

@@ -3,10 +3,10 @@
 #include <array>
 #include <limits>
 
-#include "src/job/assumptions.h"
+#include "src/job/model_keys.h"
+#include "src/job/prior_keys.h"
 #include "src/job/sampler_options.h"
 #include "src/phylo/alphabet.h"
-#include "src/phylo/genetic_code.h"
 #include "src/support/limits.h"
 #include "src/support/strings.h"
 
@@ -47,55 +47,6 @@ AlignmentSpec read_alignment_key(const Field& field, const path& folder) {
   return spec;
 }
 
-Model parse_model(const Field& field, const path& folder) {
-  // A file's name may have a plus sign in it.
-  std::error_code ignored;
-  const std::string text = field.string();
-  if (text.find('.') != std::string::npos &&
-      std::filesystem::is_regular_file(folder / text, ignored)) {
-    return {.substitution = (folder / text).string()};
-  }
-  return Model::parse(text, folder);
-}
-
-Model read_model(const Field& field, const path& folder) {
-  if (field.is_string()) return parse_model(field, folder);
-  field.require_keys_among({"substitution", "kappa", "rates", "omega", "frequencies",
-                            "rate_variation", "categories", "shape", "category_rates",
-                            "category_weights", "invariant", "ascertainment"});
-  Model model = parse_model(field.at("substitution"), folder);
-  for (const char* name :
-       {"kappa", "rates", "omega", "shape", "category_rates", "category_weights", "invariant"}) {
-    if (const auto value = field.find(name)) model.values[name] = value->numbers();
-  }
-  if (const auto frequencies = field.find("frequencies"); frequencies && frequencies->is_string()) {
-    model.values.erase("frequencies");
-    model.frequencies = static_cast<Frequencies>(
-        1 + frequencies->choice({"equal", "empirical", "estimate", "model", "F1x4", "F3x4"}));
-  } else if (frequencies) {
-    model.values["frequencies"] = frequencies->numbers();
-  }
-  if (const auto variation = field.find("rate_variation")) {
-    model.rate_variation = static_cast<RateVariation>(
-        variation->choice({"none", "gamma", "gamma_median", "weibull", "free"}));
-    for (const char* name : {"category_weights", "category_rates"}) {
-      if (model.values.contains(name)) {
-        model.categories = static_cast<int>(model.values[name].size());
-      }
-    }
-  }
-  if (const auto categories = field.find("categories")) {
-    model.categories = static_cast<int>(categories->integer(1, limits::kCategories));
-    if (model.rate_variation == RateVariation::kNone && model.categories > 1) {
-      fail("{} needs a rate_variation", categories->path());
-    }
-  }
-  if (const auto ascertainment = field.find("ascertainment")) {
-    model.has_lewis_correction = ascertainment->choice({"none", "lewis"}) == 1;
-  }
-  return model;
-}
-
 void read_partitions_key(const Field& field, const path& folder, Job& job) {
   if (field.is_string()) {
     job.partition_file = field.file_in(folder);
@@ -103,7 +54,7 @@ void read_partitions_key(const Field& field, const path& folder, Job& job) {
   }
   for (const Field& item : field.items()) {
     item.require_keys_among({"name", "sites", "model", "relative_rate"});
-    PartitionSpec spec{item.at("name").string(), item.at("sites").string()};
+    ListedPartition spec{item.at("name").string(), item.at("sites").string()};
     if (spec.name.empty()) fail("{}.name is empty", item.path());
     if (const auto model = item.find("model")) spec.model = read_model(*model, folder);
     if (const auto rate = item.find("relative_rate")) spec.relative_rate = rate->number();
@@ -188,7 +139,7 @@ Job read_keys(const Field& root, const path& folder, const Overrides& overrides)
     outputs = listed->items();
   }
   read_outputs(outputs, root.find("direction"), job);
-  read_assumptions(root, folder, job);
+  read_prior_keys(root, folder, job);
   job.sampler = read_sampler(root.find("sampler"), overrides);
 
   if (const auto engine = setting("engine", overrides.engine)) {
@@ -220,11 +171,11 @@ Job parse_job(Text text, const path& folder, const Overrides& overrides) {
   return job;
 }
 
-Job read_job(const std::string& file, const Overrides& overrides, const Team& team) {
+Job read_job(const std::string& file, const Overrides& overrides, const ProcessGroup& processes) {
   if (file.empty()) return parse_job(Text::of("{}", "the command line"), {}, overrides);
   if (file != "-") return parse_job(Text::open(file), path(file).parent_path(), overrides);
   Text input = Text::standard_input();
-  const std::string content = team.gather(team.rank == 0 ? input.read_all() : "")[0];
+  const std::string content = processes.gather(processes.rank == 0 ? input.read_all() : "")[0];
   return parse_job(Text::of(content, input.name()), {}, overrides);
 }
 

@@ -9,8 +9,9 @@
 #include <vector>
 
 #include "felsen/inference.h"
+#include "felsen/likelihood.h"
+#include "felsen/priors.h"
 #include "src/io/text.h"
-#include "src/posterior/posterior.h"
 
 namespace felsen::job {
 
@@ -26,7 +27,7 @@ struct AlignmentSpec {
   bool ambiguity_is_missing = false;
 };
 
-struct PartitionSpec {
+struct ListedPartition {
   std::string name;
   std::string sites;
   std::optional<Model> model;
@@ -67,9 +68,10 @@ struct Job {
   bool tree_is_text = false;
   /// With partitions, it serves those that name none.
   std::optional<Model> model;
-  std::vector<PartitionSpec> partitions;
+  std::vector<ListedPartition> partitions;
   std::optional<std::filesystem::path> partition_file;
-  Assumptions assumptions;
+  /// Without the dates, which depend on the tree.
+  PosteriorOptions posterior;
   std::optional<std::filesystem::path> date_table;
   std::optional<std::string> date_pattern;
   Request request;
@@ -89,7 +91,8 @@ struct Job {
 /// Paths in the text are relative to `folder`. Throws an `InputError` that names the line or key.
 Job parse_job(Text text, const std::filesystem::path& folder, const Overrides& overrides = {});
 /// From a file, from standard input for `-`, or from the flags alone for an empty path.
-/// A team has the standard input of its first member.
-Job read_job(const std::string& file, const Overrides& overrides, const Team& team = {});
+/// Several processes have the standard input of the first.
+Job read_job(const std::string& file, const Overrides& overrides,
+             const ProcessGroup& processes = {});
 
 }  // namespace felsen::job

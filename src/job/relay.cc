@@ -8,7 +8,7 @@ Relay::Relay(const Console& outer) : outer_(outer), inner_(outer) {
   inner_.write = std::bind_front(&Relay::keep, this, kResult);
   inner_.warn = std::bind_front(&Relay::keep, this, kWarning);
   inner_.report_error = std::bind_front(&Relay::keep, this, kError);
-  inner_.team = {};
+  inner_.processes = {};
 }
 
 void Relay::keep(Kind kind, std::string_view text) {
@@ -17,7 +17,7 @@ void Relay::keep(Kind kind, std::string_view text) {
 
 bool Relay::deliver() {
   bool is_clean = true;
-  for (const std::string& messages : outer_.team.gather(std::exchange(kept_, {}))) {
+  for (const std::string& messages : outer_.processes.gather(std::exchange(kept_, {}))) {
     for (std::string_view rest = messages; !rest.empty();) {
       const std::size_t start = rest.find('\n') + 1;
       const std::string text(rest.substr(start, parse_count(rest.substr(1, start - 2)).value()));

@@ -1,7 +1,6 @@
 #include "src/job/results.h"
 
 #include "src/job/json.h"
-#include "src/job/sampler_options.h"
 
 namespace felsen::job {
 namespace {
@@ -27,7 +26,7 @@ Json matrix_json(const LabelledMatrix& matrix, std::string_view key) {
 Json by_site_json(const TreeResult& result, std::vector<double> SiteResults::* member,
                   std::string_view key) {
   Json list = Json::array();
-  for (const Data::SitePlace& place : result.data.sites()) {
+  for (const SitePlace& place : result.task.likelihood.sites()) {
     list.push_back(
         number_json((result.evaluation.sites[place.partition].*member)[place.site], key));
   }
@@ -35,14 +34,18 @@ Json by_site_json(const TreeResult& result, std::vector<double> SiteResults::* m
 }
 
 Json ancestral_states_json(const TreeResult& result) {
-  const std::size_t nodes = result.tree.root() + 1 - result.tree.tip_names().size();
+  const Task& task = result.task;
+  const std::size_t nodes = task.tree.root() + 1 - task.tree.tip_names().size();
+  const std::vector<SitePlace> places = task.likelihood.sites();
   Json all = Json::array();
   for (std::size_t node = 0; node < nodes; ++node) {
     Json& sites = all.emplace_back(Json::array());
-    for (const Data::SitePlace& place : result.data.sites()) {
+    for (const SitePlace& place : places) {
       const std::span posteriors(result.evaluation.sites[place.partition].ancestral_states);
-      const std::size_t start = node * (posteriors.size() / nodes) + place.site * place.states;
-      sites.push_back(numbers_json(posteriors.subspan(start, place.states), "ancestral_states"));
+      const std::size_t states =
+          task.likelihood.partitions()[place.partition].patterns.state_count();
+      const std::size_t start = node * (posteriors.size() / nodes) + place.site * states;
+      sites.push_back(numbers_json(posteriors.subspan(start, states), "ancestral_states"));
     }
   }
   return all;
@@ -60,12 +63,12 @@ void add_tree(const Tree& tree, Json& object) {
 }
 
 Json evaluation_json(const TreeResult& result) {
-  const auto& [index, tree, data, parameters, request, evaluation, root_date] = result;
-  Json object = start_result(index, tree.name());
+  const auto& [task, parameters, request, evaluation, root_date] = result;
+  Json object = start_result(task.index, task.tree.name());
   object["log_likelihood"] = number_json(evaluation.log_likelihood, "log_likelihood");
   if (evaluation.log_prior) object["log_prior"] = number_json(*evaluation.log_prior, "log_prior");
   if (root_date) object["root_date"] = number_json(*root_date, "root_date");
-  add_tree(tree, object);
+  add_tree(task.tree, object);
   object["parameters"] = parameters_json(parameters, "parameters");
   if (request.gradient) object["gradient"] = parameters_json(evaluation.gradient, "gradient");
   if (evaluation.prior_gradient) {
@@ -111,23 +114,14 @@ Json summary_json(const Parameter& like, const std::vector<Summary>& summaries) 
   return object;
 }
 
-Json summaries_json(const Posterior& posterior, const Draws& draws, const Sampled& sampled) {
+Json summaries_json(const Sample& sampled) {
+  std::vector<Parameter> figures = sampled.posterior.parameters().list();
+  figures.insert(figures.end(), {{"root_date"}, {"tree_length"}});
   Json object = Json::object();
-  for (std::size_t position = 0; position < posterior.parameters.list().size(); ++position) {
-    const Parameter& parameter = posterior.parameters.list()[position];
-    if (!parameter.is_free()) continue;
-    std::vector<Summary> summaries;
-    for (std::size_t i = 0; i < parameter.values.size(); ++i) {
-      const std::optional<std::size_t> column = draws.column_of(position, i);
-      summaries.push_back(column ? sampled.summaries[*column] : summarize({{parameter.values[i]}}));
-    }
-    object[to_utf8(parameter.name)] = summary_json(parameter, summaries);
-  }
-  for (std::size_t i = 0; i < draws.first_entry_column(); ++i) {
-    const std::string& label = draws.labels()[i];
-    if (label == "root_date" || label == "tree_length") {
-      object[label] = summary_json({}, {sampled.summaries[i]});
-    }
+  for (const Parameter& figure : figures) {
+    const auto found = sampled.summaries.find(figure.name);
+    if (found != sampled.summaries.end())
+      object[to_utf8(figure.name)] = summary_json(figure, found->second);
   }
   return object;
 }
@@ -142,11 +136,11 @@ std::string to_json(const TreeResult& result, bool is_indented) {
   return line_of(evaluation_json(result), is_indented);
 }
 
-std::string to_json(const TreeResult& result, const Fitted& fitted, bool is_indented) {
+std::string to_json(const TreeResult& result, const Fit& fitted, bool is_indented) {
   Json object = evaluation_json(result);
-  object["tree"] = to_utf8(fitted.tree);
-  object["converged"] = fitted.search.converged;
-  object["iterations"] = fitted.search.iterations;
+  object["tree"] = to_utf8(to_newick(fitted.tree));
+  object["converged"] = fitted.converged;
+  object["iterations"] = fitted.iterations;
   Json errors = fitted.standard_errors ? Json::object() : Json();
   const Parameters listed = fitted.standard_errors.value_or(Parameters());
   for (const Parameter& parameter : listed.list()) {
@@ -159,29 +153,25 @@ std::string to_json(const TreeResult& result, const Fitted& fitted, bool is_inde
   return line_of(object, is_indented);
 }
 
-std::string to_json(std::size_t index, const Posterior& posterior, const Draws& draws,
-                    const Sampled& sampled, bool is_indented) {
-  Json object = start_result(index, posterior.tree.name());
+std::string to_json(std::size_t index, const Sample& sampled, bool is_indented) {
+  const Posterior& posterior = sampled.posterior;
+  Json object = start_result(index, posterior.tree().name());
   object["seed"] = sampled.options.seed;
   object["method"] = method_names()[static_cast<int>(sampled.options.method)];
-  for (std::size_t chain = 0; chain < draws.chain_count(); ++chain) {
-    object["draws"].push_back(draws.rows(chain).size());
-  }
+  for (const auto& rows : sampled.draws.chains) object["draws"].push_back(rows.size());
   if (sampled.divergences) object["divergences"] = *sampled.divergences;
   if (sampled.elbo) object["elbo"] = number_or_null(*sampled.elbo);
-  add_tree(posterior.tree, object);
+  add_tree(posterior.tree(), object);
   if (sampled.means) {
     if (const auto date = posterior.root_date(*sampled.means)) object["root_date"] = *date;
     object["parameters"] = parameters_json(*sampled.means, "parameters");
   }
-  if (posterior.tree_prior) {
-    object["tree_prior"] = {{"model", TreePrior::names()[posterior.tree_prior->kind]}};
-  }
+  if (const auto name = posterior.tree_prior()) object["tree_prior"] = {{"model", *name}};
   object["priors"] = Json::object();
   for (const auto& [label, distribution] : sampled.priors) {
     object["priors"][to_utf8(label)] = distribution_json(distribution);
   }
-  object["summary"] = summaries_json(posterior, draws, sampled);
+  object["summary"] = summaries_json(sampled);
   object["notes"] = texts_json(sampled.notes);
   return line_of(object, is_indented);
 }

@@ -4,11 +4,6 @@
 
 namespace felsen::job {
 
-const std::vector<std::string>& method_names() {
-  static const std::vector<std::string> kNames = {"nuts", "hmc", "advi"};
-  return kNames;
-}
-
 SamplerOptions read_sampler(const std::optional<Field>& sampler, const Overrides& overrides) {
   if (sampler) {
     sampler->require_keys_among(

@@ -11,16 +11,16 @@ TreeWalk::TreeWalk(const Job& job, const Console& console, Options options)
       options_(options),
       trees_(open_trees(job, console.warn)),
       alignment_(load_alignment(job, console.warn)),
-      parts_(parts_of(job, alignment_, alignment_.length(), console.warn)) {}
+      partitions_(load_partitions(job, alignment_.length(), console.warn)) {}
 
 bool TreeWalk::run(const std::function<void(Task)>& visit, std::function<void()> catch_up) {
   catch_up_ = std::move(catch_up);
   for (std::optional<Entry> entry = read(); entry;) {
     std::optional<Entry> following = read();
     has_many_ = has_many_ || following;
-    if (has_many_ && outer_.team.size > 1 && !relay_) relay_.emplace(outer_);
+    if (has_many_ && outer_.processes.size > 1 && !relay_) relay_.emplace(outer_);
     const std::size_t index = entry->index;
-    if (!relay_ || index / options_.run_length % outer_.team.size == outer_.team.rank) {
+    if (!relay_ || index / options_.run_length % outer_.processes.size == outer_.processes.rank) {
       try {
         if (std::optional<Task> task = task_for(*std::move(entry))) visit(*std::move(task));
       } catch (const InputError& error) {
@@ -28,7 +28,7 @@ bool TreeWalk::run(const std::function<void(Task)>& visit, std::function<void()>
         relay_->keep_fault_of_job(error.what());
       }
     }
-    if (relay_ && (index + 1) % (options_.run_length * outer_.team.size) == 0) deliver();
+    if (relay_ && (index + 1) % (options_.run_length * outer_.processes.size) == 0) deliver();
     if (outer_.is_interrupted()) break;
     entry = std::move(following);
   }
@@ -41,10 +41,14 @@ void TreeWalk::deliver() {
   if (relay_ && !relay_->deliver()) is_clean_ = false;
 }
 
-bool TreeWalk::attempt_each(const std::function<void(const Task&)>& action) {
+bool TreeWalk::attempt_each(
+    const std::function<void(const Task&, const PosteriorOptions&)>& action) {
   return run([&](const Task& task) {
-    has_many_ ? void(attempt(task, [&] { action(task); }))
-              : at_place(job_.name, [&] { action(task); });
+    const auto act = [&] {
+      if (!posterior_) posterior_ = load_posterior_options(job_, task.tree, console().warn);
+      action(task, *posterior_);
+    };
+    has_many_ ? void(attempt(task, act)) : at_place(job_.name, act);
   });
 }
 
@@ -70,7 +74,7 @@ std::optional<TreeWalk::Entry> TreeWalk::read() {
 
 std::optional<Topology> TreeWalk::topology_if_same_taxa(const Tree& tree) const {
   try {
-    if (data_) return data_->topology(tree);
+    if (likelihood_) return likelihood_->topology(tree);
   } catch (const InputError&) {
     return std::nullopt;
   }
@@ -86,28 +90,27 @@ std::optional<Task> TreeWalk::task_for(Entry entry) {
   std::optional<Topology> topology = topology_if_same_taxa(tree);
   if (!topology) {
     try {
-      match_names(tree.tip_names(), alignment_, console().warn);
+      match_names(tree.tip_names(), alignment_, {});
     } catch (const InputError& error) {
       report(entry.index, entry.place + ": " + error.what());
       return std::nullopt;
     }
     // A fault in the data or the model is the whole job's.
     catch_up_();
-    std::vector<Partition> partitions;
-    for (const Part& part : parts_) {
-      partitions.push_back({part.name,
-                            SitePatterns(alignment_, part.alphabet, tree.tip_names(), part.columns),
-                            part.model, part.relative_rate});
-    }
+    const std::vector<Partition> partitions =
+        make_partitions(alignment_, tree.tip_names(), partitions_, console().warn);
+    posterior_.reset();
     if (!has_many_) alignment_ = {};
     at_place(job_.name, [&] {
-      data_.emplace(std::move(partitions), job_.options,
-                    options_.warns_of_defaults ? console().warn : Warn(), console().team);
+      likelihood_.emplace(partitions, job_.options,
+                          options_.warns_of_defaults ? console().warn : Warn(),
+                          console().processes);
     });
-    topology = data_.value().topology(tree);
+    topology = likelihood_.value().topology(tree);
   }
-  return Task{entry.index,   has_many_,           std::move(entry.place), *std::move(entry.tree),
-              data_.value(), *std::move(topology)};
+  return Task{
+      entry.index,         has_many_,           std::move(entry.place), *std::move(entry.tree),
+      likelihood_.value(), *std::move(topology)};
 }
 
 void TreeWalk::report(std::size_t index, const std::string& message) {

@@ -19,7 +19,7 @@ struct Task {
   std::string place;
   Tree tree;
   /// Compressed for its taxa. Successive trees of the same taxa share it.
-  Data data;
+  Likelihood likelihood;
   Topology topology;
 };
 
@@ -27,7 +27,7 @@ class TreeWalk {
  public:
   struct Options {
     bool warns_of_defaults = false;
-    /// How many trees in a row go to one member of a team.
+    /// How many trees in a row go to one of several processes.
     std::size_t run_length = 1;
   };
   TreeWalk(const Job& job, const Console& console, Options options);
@@ -39,7 +39,7 @@ class TreeWalk {
   /// `visit` may put work off until `catch_up` is called.
   bool run(const std::function<void(Task)>& visit, std::function<void()> catch_up = [] {});
   /// The same for work that is not put off, whose faults are its tree's if there are many.
-  bool attempt_each(const std::function<void(const Task&)>& action);
+  bool attempt_each(const std::function<void(const Task&, const PosteriorOptions&)>& action);
 
   /// Runs `action`, and reports an `InputError` from it as that of the task's tree.
   bool attempt(const Task& task, const std::function<void()>& action);
@@ -62,13 +62,15 @@ class TreeWalk {
   const Job& job_;
   const Console& outer_;
   const Options options_;
-  /// If a team shares the trees.
+  /// If several processes share the trees.
   std::optional<Relay> relay_;
   std::function<void()> catch_up_;
   TreeReader trees_;
   Alignment alignment_;
-  const std::vector<Part> parts_;
-  std::optional<Data> data_;
+  const std::vector<PartitionSpec> partitions_;
+  /// For the latest taxa. The dates are read when they are first needed.
+  std::optional<Likelihood> likelihood_;
+  std::optional<PosteriorOptions> posterior_;
   std::size_t count_ = 0;
   bool has_many_ = false;
   bool is_clean_ = true;

@@ -6,8 +6,6 @@ felsen_library(
     hdrs = glob(["*.h"]),
     copts = ["-O3"],
     visibility = [
-        "//src/fused:__pkg__",
-        "//src/incremental:__pkg__",
         "//src/likelihood:__pkg__",
         "//src/models:__pkg__",
         "//test:__subpackages__",

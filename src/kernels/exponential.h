@@ -9,7 +9,10 @@
 
 #include <cstddef>
 
-#include "src/kernels/planes.h"
+#include <cstdint>
+#include <span>
+
+#include "src/kernels/scratch.h"
 
 namespace felsen::kernels {
 
@@ -29,5 +32,9 @@ struct ExponentialArrays {
 };
 
 void exponentiate(const ExponentialArrays& arrays);
+/// The same where `rates` is a list of `matrices`. The lengths take those that `choices` names in
+/// turn, going round it as often as they need.
+void exponentiate(const ExponentialArrays& arrays, std::size_t matrices,
+                  std::span<const std::int64_t> choices);
 
 }  // namespace felsen::kernels

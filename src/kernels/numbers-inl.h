@@ -13,7 +13,7 @@
 
 #include <cstddef>
 
-#include "src/kernels/planes.h"
+#include "src/kernels/scratch.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace felsen::kernels::HWY_NAMESPACE {

@@ -18,6 +18,7 @@ constexpr std::size_t kMostKeptBytes = std::size_t{8} << 20U;
 struct Adjoints {
   Out of_branches;
   Out of_root;
+  Out of_tips;
 };
 
 /// One pass over one shard.
@@ -27,14 +28,20 @@ class Pass {
       : shard_(shard),
         arrays_(arrays),
         adjoints_(adjoints),
+        tip_rows_(tips.row_count()),
         is_gradient_(static_cast<bool>(arrays.patterns.weights)),
         kernels_(step_kernels(arrays.states, arrays.categories, arrays.has_tangents)),
         scratch_(arrays.has_tangents),
         block_(block_size()),
         shifts_(shard.nodes.size()),
         rescalings_of_(shard.nodes.size()) {
-    tip_partials_ = scratch_.take_zeros((tips.row_count() + 1) * layout().row_size);
-    lay_out_tips(layout(), tips.partials, tip_partials_.value);
+    const std::size_t tips_size = (tip_rows_ + 1) * layout().row_size;
+    tip_table_.messages = tip_table_.adjoints = scratch_.take_zeros(tips_size);
+    lay_out_tips(layout(), arrays.tips, tip_rows_, tip_table_.messages);
+    if (adjoints.of_tips) {
+      tip_table_.adjoints = scratch_.take_zeros(tips_size);
+      rows_of_ones_.assign(tips.code_bound, tip_rows_);
+    }
     write_identities(layout(), identity_.value);
     write_root_matrices(layout(), arrays.root, root_matrices_);
   }
@@ -52,9 +59,12 @@ class Pass {
     if (!is_gradient_) return;
     if (recomputes_) {
       recompute_and_pull_back();
-      return;
+    } else {
+      for (const std::int32_t node : std::views::reverse(shard_.repeats.nodes)) backward(node);
     }
-    for (const std::int32_t node : std::views::reverse(shard_.repeats.nodes)) backward(node);
+    if (adjoints_.of_tips) {
+      add_tip_adjoints(layout(), tip_table_.adjoints, tip_rows_, adjoints_.of_tips);
+    }
   }
 
  private:
@@ -76,13 +86,6 @@ class Pass {
     const std::size_t most = std::clamp(fitting, kernels_.smallest_block, kLargestBlock) / 8 * 8;
     const std::size_t blocks = (shard_.patterns + most - 1) / most;
     return round_up((shard_.patterns + blocks - 1) / blocks, 8);
-  }
-
-  /// With few states, computing a small subtree again is faster than fetching it from memory.
-  bool should_recompute() const {
-    const Region& region = shard_.repeats;
-    return is_gradient_ && arrays_.states <= 4 && region.kept_rows > 4 * region.subtree_rows &&
-           region.kept_rows * whole_row() * sizeof(double) > kMostKeptBytes;
   }
 
   Memory take_memory(const Region& region, std::size_t unit, bool recomputes) const {
@@ -119,8 +122,9 @@ class Pass {
       step.matrix_adjoints = node.branch == kRootBranch ? adjoints_.of_root : unused_adjoints_;
     }
     if (node.is_tip()) {
-      step.left = {{tip_partials_, tip_partials_, 0}, shard_.rows.data() + node.left_rows};
-      step.right = {step.left.table, nullptr};
+      // Only a step with two children gives them adjoints, so then a tip is paired with ones.
+      step.left = {tip_table_, shard_.rows.data() + node.left_rows};
+      step.right = {tip_table_, adjoints_.of_tips ? rows_of_ones_.data() : nullptr};
     } else {
       step.left = child_of(node, node.left, node.left_rows);
       step.right = child_of(node, node.right, node.right_rows);
@@ -206,20 +210,23 @@ class Pass {
   const Shard& shard_;
   const PruningArrays& arrays_;
   const Adjoints adjoints_;
+  const std::size_t tip_rows_;
   const bool is_gradient_;
   const StepKernels kernels_;
   const Scratch scratch_;
   const std::size_t block_;
   const std::size_t slabs_ = layout().slabs();
   const std::size_t whole_row_ = whole_row();
-  const bool recomputes_ = should_recompute();
+  const bool recomputes_ =
+      is_gradient_ && recomputes_subtrees(shard_.repeats, arrays_.states, whole_row_);
   Memory repeats_ = take_memory(shard_.repeats, whole_row_, recomputes_);
   const Memory dense_ = take_memory(shard_.dense, whole_row_* block_, false);
   const Out workspace_ = scratch_.take(kernels_.workspace_size);
   const Out identity_ = scratch_.take_zeros(matrices_size());
   const Out unused_adjoints_ = scratch_.take_zeros(matrices_size());
   const Out root_matrices_ = scratch_.take(matrices_size());
-  Out tip_partials_;
+  Table tip_table_{};
+  std::vector<std::uint32_t> rows_of_ones_;
   /// The first pattern of the current block.
   std::size_t first_ = 0;
   std::vector<Shifts> shifts_;
@@ -231,6 +238,11 @@ class Pass {
 
 }  // namespace
 
+bool recomputes_subtrees(const Region& repeats, std::size_t states, std::size_t row_size) {
+  return states <= 4 && repeats.kept_rows > 4 * repeats.subtree_rows &&
+         repeats.kept_rows * row_size * sizeof(double) > kMostKeptBytes;
+}
+
 void prune(const TipData& tips, const Schedule& schedule, const PruningArrays& arrays,
            const Threads& threads) {
   const std::size_t states = arrays.states;
@@ -238,14 +250,17 @@ void prune(const TipData& tips, const Schedule& schedule, const PruningArrays& a
   const std::size_t branches_size = arrays.branches * root_size;
   const std::size_t shards = schedule.shards.size();
   const bool is_gradient = static_cast<bool>(arrays.patterns.weights);
+  const std::size_t tips_size = arrays.tip_adjoints ? tips.partials.size() : 0;
   if (is_gradient) clear(arrays.root_adjoints, arrays.categories * states);
+  clear(arrays.tip_adjoints, tips_size);
 
   // Shards run in waves, and are added up in their own order however wide a wave is.
   const Scratch scratch(arrays.has_tangents);
   std::vector<Adjoints> spare(std::min(shards, std::bit_ceil(threads.count())));
   for (Adjoints& adjoints : spare) {
     if (!is_gradient) break;
-    adjoints = {shards > 1 ? scratch.take(branches_size) : Out(), scratch.take(root_size)};
+    adjoints = {shards > 1 ? scratch.take(branches_size) : Out(), scratch.take(root_size),
+                tips_size > 0 ? scratch.take(tips_size) : Out()};
   }
   for (std::size_t first = 0; first < shards; first += spare.size()) {
     threads.for_each(spare.size(), [&](std::size_t i) {
@@ -254,11 +269,13 @@ void prune(const TipData& tips, const Schedule& schedule, const PruningArrays& a
       if (is_gradient) {
         clear(own.of_branches, branches_size);
         clear(own.of_root, root_size);
+        clear(own.of_tips, tips_size);
       }
       Pass(tips, schedule.shards[first + i], arrays, own).run();
     });
     for (std::size_t i = 0; is_gradient && i < spare.size(); ++i) {
       if (first + i > 0) add(spare[i].of_branches, branches_size, arrays.matrix_adjoints);
+      add(spare[i].of_tips, tips_size, arrays.tip_adjoints);
       for (std::size_t category = 0; category < arrays.categories; ++category) {
         add(spare[i].of_root + category * states * states, states,
             arrays.root_adjoints + category * states);

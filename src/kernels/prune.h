@@ -20,10 +20,18 @@ struct PruningArrays {
   In matrices;
   /// `[category][state]`
   In root;
+  /// `[row][state]`, in place of the partials of the `TipData`.
+  In tips;
   Out matrix_adjoints;
   Out root_adjoints;
+  /// Null if they are not wanted.
+  Out tip_adjoints;
   PatternArrays patterns;
 };
+
+/// Whether a gradient computes small subtrees again, which with few states is faster than fetching
+/// them from memory. A row has this many numbers over all categories.
+bool recomputes_subtrees(const Region& repeats, std::size_t states, std::size_t row_size);
 
 /// The bits of the results do not depend on the threads.
 void prune(const TipData& tips, const Schedule& schedule, const PruningArrays& arrays,

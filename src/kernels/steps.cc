@@ -49,11 +49,21 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace felsen::kernels {
 
-void lay_out_tips(const Layout& layout, std::span<const double> partials, double* table) {
+void lay_out_tips(const Layout& layout, In partials, std::size_t rows, Out table) {
   const std::size_t states = layout.states;
-  for (std::size_t row = 0; row * states <= partials.size(); ++row, table += layout.row_size) {
-    for (std::size_t i = 0; i < layout.categories_per_slab * states; ++i) {
-      table[i] = row * states < partials.size() ? partials[row * states + i % states] : 1;
+  for (std::size_t row = 0; row < rows; ++row, table = table + layout.row_size) {
+    for (std::size_t category = 0; category < layout.categories_per_slab; ++category) {
+      copy(partials + row * states, states, table + category * states);
+    }
+  }
+  std::fill_n(table.value, layout.categories_per_slab * states, 1.0);
+}
+
+void add_tip_adjoints(const Layout& layout, In table, std::size_t rows, Out partials) {
+  const std::size_t states = layout.states;
+  for (std::size_t row = 0; row < rows; ++row, table = table + layout.row_size) {
+    for (std::size_t category = 0; category < layout.categories_per_slab; ++category) {
+      add(table + category * states, states, partials + row * states);
     }
   }
 }

@@ -9,7 +9,7 @@
 #include <cstdint>
 #include <span>
 
-#include "src/kernels/planes.h"
+#include "src/kernels/scratch.h"
 
 namespace felsen::kernels {
 
@@ -65,7 +65,9 @@ struct StepKernels {
 // The operands of the steps that are no branch's. What they write to must start as zeros.
 
 /// The tips' partials `[row][state]` as one slab that serves for all, and then a row of ones.
-void lay_out_tips(const Layout& layout, std::span<const double> partials, double* table);
+void lay_out_tips(const Layout& layout, In partials, std::size_t rows, Out table);
+/// The transpose, without that row: adds to the partials' adjoints from the table's.
+void add_tip_adjoints(const Layout& layout, In table, std::size_t rows, Out partials);
 /// For a node that only joins two others.
 void write_identities(const Layout& layout, double* matrices);
 /// The root is a step like any other: each row of its matrices holds `root`, `[category][state]`.

@@ -7,17 +7,14 @@ felsen_library(
     copts = ["-fopenmp-simd"],
     visibility = [
         "//:__pkg__",
+        "//src/analyses:__pkg__",
         "//src/c:__pkg__",
-        "//src/incremental:__pkg__",
-        "//src/job:__pkg__",
-        "//src/posterior:__pkg__",
         "//test:__subpackages__",
         "//tools:__pkg__",
     ],
     deps = [
         "//include:likelihood",
         "//src/ad",
-        "//src/fused",
         "//src/kernels",
         "//src/models",
         "//src/phylo",

@@ -2,7 +2,6 @@
 
 #include "felsen/ad.h"
 #include "src/likelihood/loops.h"
-#include "src/models/matrices.h"
 #include "src/phylo/pattern_data.h"
 #include "src/phylo/statistics.h"
 #include "src/support/fail.h"
@@ -21,7 +20,7 @@ constexpr double kRarelyVariable = 1e-3;
 Value by_recursion(const Value& topology, const Process& process) {
   const std::int64_t nodes = topology.shape()[0] + 1;
   const ad::Shape root = process.root.shape();
-  const Value identity = identity_matrix(root[1]);
+  const Value identity = ad::eye(root[1]);
   const Value edge_count = count_edges(topology);
   const auto step = [&](const Value& i, Values state) {
     auto [differ, agree, has_child] = take<3>(state);

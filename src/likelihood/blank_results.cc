@@ -9,15 +9,12 @@ namespace felsen {
 namespace {
 
 LabelledMatrix zero_matrix(const Parameters& parameters) {
+  require_few_free_entries(parameters);
   LabelledMatrix matrix;
   for (const Parameter& parameter : parameters.list()) {
     for (std::size_t i = 0; i < parameter.values.size(); ++i) {
       if (!parameter.is_fixed(i)) matrix.labels.push_back(parameter.label(i));
     }
-  }
-  if (matrix.labels.size() > limits::kHessianRows) {
-    fail("a Hessian may have {} rows, and this one would have {}; fix some parameters, or use hvp",
-         limits::kHessianRows, matrix.labels.size());
   }
   matrix.entries.resize(matrix.labels.size() * matrix.labels.size());
   return matrix;
@@ -34,6 +31,13 @@ void check_direction(const Parameters& direction, const Parameters& parameters) 
 
 }  // namespace
 
+void require_few_free_entries(const Parameters& parameters) {
+  if (const std::size_t rows = parameters.free_entries().size(); rows > limits::kHessianRows) {
+    fail("a Hessian may have {} rows, and this one would have {}; fix some parameters, or use hvp",
+         limits::kHessianRows, rows);
+  }
+}
+
 Parameters zeros_for_free(const Parameters& parameters) {
   Parameters zeros;
   for (const Parameter& parameter : parameters.list()) {
@@ -42,6 +46,16 @@ Parameters zeros_for_free(const Parameters& parameters) {
     std::ranges::fill(zeros.list().back().values, 0);
   }
   return zeros;
+}
+
+Parameters direction_like(Parameters parameters, const Parameters& direction) {
+  for (Parameter& parameter : parameters.list()) {
+    const Parameter* along = direction.find(parameter.name);
+    for (std::size_t i = 0; i < parameter.values.size(); ++i) {
+      parameter.values[i] = along && !parameter.is_fixed(i) ? along->values[i] : 0;
+    }
+  }
+  return parameters;
 }
 
 Evaluation blank_result(const Parameters& parameters, const Request& request) {

@@ -8,6 +8,12 @@ namespace felsen {
 /// The parameters that are free, with every value zero.
 Parameters zeros_for_free(const Parameters& parameters);
 
+/// Throws `InputError` if a Hessian in the free entries would be too large.
+void require_few_free_entries(const Parameters& parameters);
+
+/// `parameters` with the values of `direction`, and zeros where that has none or they are fixed.
+Parameters direction_like(Parameters parameters, const Parameters& direction);
+
 /// Zeros for each derivative that is requested. Throws `InputError` if the request does not suit
 /// the parameters.
 Evaluation blank_result(const Parameters& parameters, const Request& request);

@@ -189,11 +189,7 @@ Value count_edges(const Value& topology) {
 }
 
 LoopPruning::LoopPruning(const SitePatterns& patterns)
-    : pattern_count_(static_cast<std::int64_t>(patterns.size())),
-      tip_partials_(
-          ad::tensor(PatternData::of(patterns).partials,
-                     {std::ssize(PatternData::of(patterns).partials) / patterns.state_count(),
-                      patterns.state_count()})) {
+    : pattern_count_(static_cast<std::int64_t>(patterns.size())) {
   const std::int64_t blocks = (pattern_count_ + kLargestBlock - 1) / kLargestBlock;
   // Rows of whole cache lines, unless there is only one block.
   const std::int64_t width =
@@ -226,7 +222,7 @@ Value LoopPruning::log_likelihoods(const PruningOperands& operands) const {
       kCheckedTopology({operands.topology}, ad::Attribute::of(codes_.shape()[1]));
   const auto of_block = [&](const Values& block) {
     const ad::Callable prune = ad::custom_gradient([&](const Values& transitions) {
-      Recursion recursion(topology, transitions[0], block[0], tip_partials_);
+      Recursion recursion(topology, transitions[0], block[0], operands.tips);
       recursion.prune();
       return ad::with_gradient(recursion.root(), [&](const Values& of_root) {
         return Values{recursion.pull_back(of_root[0], false).of_transitions};
@@ -244,7 +240,7 @@ LoopPruning::Posteriors LoopPruning::posteriors(const PruningOperands& operands)
   const Value topology =
       kCheckedTopology({operands.topology}, ad::Attribute::of(codes_.shape()[1]));
   const auto of_block = [&](const Values& block) {
-    Recursion recursion(topology, operands.transitions, block[0], tip_partials_);
+    Recursion recursion(topology, operands.transitions, block[0], operands.tips);
     recursion.prune();
     const Values root = recursion.root();
     const Values slopes = ad::grad([&](const Values& x) {
@@ -255,6 +251,15 @@ LoopPruning::Posteriors LoopPruning::posteriors(const PruningOperands& operands)
   };
   const Values blocks = ad::map(of_block, {codes_, gather(operands.invariant, patterns_)});
   return {transpose(unblocked(blocks[0]), {1, 0, 2}), unblocked(blocks[1])};
+}
+
+Value LoopPruning::constant_states(const Value& tips) const {
+  const Value by_taxon = move_axis(codes_, 1, 0);
+  const auto multiply = [&](const Value& taxon, Values product) {
+    return ad::values(std::move(product[0]) * gather(tips, gather(by_taxon, taxon)));
+  };
+  const Value ones = ad::ones(patterns_.shape() + tips.shape().slice(1));
+  return unblocked(ad::for_loop(by_taxon.shape()[0], multiply, {ones})[0]);
 }
 
 std::size_t LoopPruning::uses() { return use_count; }

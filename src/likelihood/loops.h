@@ -22,6 +22,11 @@ struct PruningOperands {
   ad::Value root;
   /// Per pattern: its probability as an invariant site.
   ad::Value invariant;
+  /// `[row, state]`: the partials that the patterns' codes stand for.
+  ad::Value tips;
+
+  ad::Values list() const { return {topology, transitions, root, invariant, tips}; }
+  static PruningOperands from(const ad::Values& x) { return {x[0], x[1], x[2], x[3], x[4]}; }
 };
 
 /// The rows of a topology that are not padding.
@@ -50,6 +55,9 @@ class LoopPruning {
   };
   Posteriors posteriors(const PruningOperands& operands) const;
 
+  /// `[pattern, state]`: the product of all taxa's rows of `tips`.
+  ad::Value constant_states(const ad::Value& tips) const;
+
   /// How often this thread has run or traced the loops.
   static std::size_t uses();
 
@@ -62,8 +70,6 @@ class LoopPruning {
   ad::Value patterns_;
   /// `[block, taxon, place]`
   ad::Value codes_;
-  /// `[code, state]`
-  ad::Value tip_partials_;
 };
 
 }  // namespace felsen

@@ -3,49 +3,51 @@
 #include <numeric>
 
 #include "felsen/ad/ops.h"
-#include "felsen/rates.h"
-#include "src/models/parameter_lists.h"
-#include "src/phylo/statistics.h"
+#include "src/phylo/pattern_data.h"
 
 namespace felsen {
 
 using ad::Value;
 using ad::Values;
 
-Partition whole_partition(const Alignment& alignment, const Tree& tree, const Model& model,
-                          const Warn& warn) {
-  return {"",
-          SitePatterns(alignment, model.alphabet_for(alignment, warn), tree.tip_names(), {}, warn),
-          model};
+namespace {
+
+kernels::PatternRange share_of(std::size_t patterns, const ProcessGroup& processes) {
+  const std::size_t first = patterns * processes.rank / processes.size;
+  return {first, patterns * (processes.rank + 1) / processes.size - first};
 }
 
+}  // namespace
+
 PartitionLikelihood::PartitionLikelihood(const Partition& partition, const EngineOptions& options,
-                                         const Warn& warn)
+                                         const Warn& warn, const ProcessGroup& processes)
     : model_(
           partition.model, partition.patterns.alphabet(),
           [&] { return count_states(partition.patterns); }, warn),
-      pruning_(partition.patterns, options),
-      has_relative_rate_(!partition.name.empty()),
-      parameters_(model_.parameters()) {
+      table_(model_.table()),
+      share_(share_of(partition.patterns.size(), processes)),
+      pruning_(processes.size == 1
+                   ? partition.patterns
+                   : some_patterns(partition.patterns, share_.first_pattern, share_.patterns),
+               options),
+      engine_(options.engine) {
   if (partition.model.has_lewis_correction) variable_sites_.emplace(partition.patterns, options);
-  if (!has_relative_rate_) return;
-  parameters_.push_back({"relative_rate", {partition.relative_rate}, Domain::kPositive});
-  parameters_.back().validate();
-  for (Parameter& parameter : parameters_) {
-    parameter.name = qualified_name(partition.name, parameter.name);
+  if (partition.name.empty()) return;
+  const Declaration rate = declare_relative_rate();
+  table_.add(rate);
+  table_.give(rate.name, std::span(&partition.relative_rate, 1));
+}
+
+SubstitutionProcess PartitionLikelihood::process_of_model(const Values& parameters) const {
+  return model_({parameters.begin() + 1, parameters.end()});
+}
+
+SubstitutionProcess PartitionLikelihood::process(const Values& parameters) const {
+  SubstitutionProcess own = process_of_model(parameters);
+  if (const auto rate = table_.first_with(Role::kRelativeRate)) {
+    own.rates = own.rates * parameters[1 + *rate];
   }
-}
-
-SiteRates PartitionLikelihood::rates_at(const Values& values) const {
-  SiteRates site = model_(values);
-  if (has_relative_rate_) site.rates = site.rates * values.back();
-  return site;
-}
-
-Process PartitionLikelihood::process_at(const Values& parameters) const {
-  const SiteRates site = rates_at({parameters.begin() + 1, parameters.end()});
-  return {transition_matrices(site.rate_matrix, expand_dims(parameters[0], 1) * site.rates),
-          site.root(), site.invariant_states()};
+  return own;
 }
 
 Value PartitionLikelihood::log_condition(const Value& topology, const Process& process) const {
@@ -55,35 +57,31 @@ Value PartitionLikelihood::log_condition(const Value& topology, const Process& p
 }
 
 Value PartitionLikelihood::log_condition(const Value& topology, const Values& parameters) const {
-  return log_condition(topology, process_at(parameters));
+  return log_condition(topology, process(parameters).along(parameters[0]));
 }
 
 Value PartitionLikelihood::log_likelihood(const Value& topology, const Values& parameters) const {
-  const Process process = process_at(parameters);
-  const Value total = pruning_.log_likelihood(topology, process);
-  return is_conditioned() ? total - log_condition(topology, process) : total;
+  const Process along = process(parameters).along(parameters[0]);
+  const Value total = pruning_.log_likelihood(topology, along);
+  return is_conditioned() ? total - log_condition(topology, along) : total;
 }
 
 Value PartitionLikelihood::pattern_log_likelihoods(const Value& topology,
                                                    const Values& parameters) const {
-  const Process process = process_at(parameters);
-  Value each = pruning_.pattern_log_likelihoods(topology, process);
+  const Process along = process(parameters).along(parameters[0]);
+  Value each = pruning_.pattern_log_likelihoods(topology, along);
   if (!variable_sites_) return each;
-  const Value conditioned = each - variable_sites_->log_probability(topology, process);
-  return where(each > -std::numeric_limits<double>::infinity(), conditioned, each);
+  const Value conditioned = each - variable_sites_->log_probability(topology, along);
+  return where(each > -kInfinity, conditioned, each);
 }
 
 // Weighting each category by its rate turns the likelihood into itself times the mean rate.
 Value PartitionLikelihood::pattern_rates(const Value& topology, const Values& parameters) const {
-  const Process process = process_at(parameters);
-  const Value rates = model_({parameters.begin() + 1, parameters.end()}).rates;
-  const Process weighted{process.transitions, process.root * expand_dims(rates, 1), {}};
+  const Process along = process(parameters).along(parameters[0]);
+  const Value rates = process_of_model(parameters).rates;
+  const Process weighted{along.transitions, along.root * expand_dims(rates, 1), {}};
   return exp(pruning_.pattern_log_likelihoods(topology, weighted) -
-             pruning_.pattern_log_likelihoods(topology, process));
-}
-
-Value PartitionLikelihood::ancestral_states(const Value& topology, const Values& parameters) const {
-  return pruning_.ancestral_states(topology, process_at(parameters));
+             pruning_.pattern_log_likelihoods(topology, along));
 }
 
 }  // namespace felsen

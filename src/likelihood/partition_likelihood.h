@@ -1,56 +1,76 @@
 // One partition's likelihood, as differentiable functions of a topology and its parameters.
 #pragma once
 
-#include <cmath>
-#include <limits>
+#include <map>
+#include <mutex>
 #include <optional>
-#include <vector>
+#include <utility>
 
-#include "felsen/likelihood.h"
+#include "felsen/ad/function.h"
+#include "felsen/ad/primitive.h"
+#include "felsen/partitions.h"
+#include "felsen/processes.h"
+#include "felsen/pruning.h"
+#include "src/kernels/schedule.h"
 #include "src/likelihood/ascertainment.h"
 #include "src/models/site_model.h"
 
 namespace felsen {
 
-/// Values for which there is no process, or no number in range, rule the data out.
-inline double nan_as_impossible(double log_likelihood) {
-  return std::isnan(log_likelihood) ? -std::numeric_limits<double>::infinity() : log_likelihood;
-}
-
-/// The one partition that has every site of the tips of `tree`.
-Partition whole_partition(const Alignment& alignment, const Tree& tree, const Model& model,
-                          const Warn& warn);
+/// Derivatives are in the parameters that are marked, and matrices are over all their entries.
+enum class Quantity : std::uint8_t {
+  kValue,
+  /// The value, then the gradient.
+  kGradient,
+  /// Those, then the Hessian times a direction, which follows the arguments.
+  kHvp,
+  kHessian,
+  kScoreProducts,
+  kPatternLogLikelihoods,
+  kPatternRates,
+  kAncestralStates,
+};
 
 /// Its parameters are one vector each: the branch lengths, one per row of the topology, then those
-/// of `parameters`.
+/// of `table`. Each of several processes computes a share of the patterns.
 class PartitionLikelihood {
  public:
-  PartitionLikelihood(const Partition& partition, const EngineOptions& options, const Warn& warn);
+  PartitionLikelihood(const Partition& partition, const EngineOptions& options, const Warn& warn,
+                      const ProcessGroup& processes);
 
+  const ParameterTable& table() const { return table_; }
+  /// This process's patterns, and their place among all.
   const Pruning& pruning() const { return pruning_; }
-  const std::vector<Parameter>& parameters() const { return parameters_; }
+  const kernels::PatternRange& share() const { return share_; }
 
-  /// From the parameters without the lengths. The rates include the partition's relative rate.
-  SiteRates rates_at(const ad::Values& values) const;
+  /// It includes the partition's relative rate. The lengths are not read.
+  SubstitutionProcess process(const ad::Values& parameters) const;
+  ad::Value log_likelihood(const ad::Value& topology, const ad::Values& parameters) const;
+
   bool is_conditioned() const { return variable_sites_.has_value(); }
   /// Under Lewis's correction: the log probability that all sites vary, which the value takes off.
   ad::Value log_condition(const ad::Value& topology, const ad::Values& parameters) const;
 
-  ad::Value log_likelihood(const ad::Value& topology, const ad::Values& parameters) const;
-  // One per pattern.
-  ad::Value pattern_log_likelihoods(const ad::Value& topology, const ad::Values& parameters) const;
-  ad::Value pattern_rates(const ad::Value& topology, const ad::Values& parameters) const;
-  ad::Value ancestral_states(const ad::Value& topology, const ad::Values& parameters) const;
+  /// By a function that is traced once for each quantity and mask. The arguments are the topology
+  /// and the parameters.
+  ad::Values compute(Quantity quantity, const ad::Mask& marked, ad::Values arguments) const;
 
  private:
-  Process process_at(const ad::Values& parameters) const;
+  SubstitutionProcess process_of_model(const ad::Values& parameters) const;
   ad::Value log_condition(const ad::Value& topology, const Process& process) const;
+  ad::Value pattern_log_likelihoods(const ad::Value& topology, const ad::Values& parameters) const;
+  ad::Value pattern_rates(const ad::Value& topology, const ad::Values& parameters) const;
+  ad::Values define(Quantity quantity, const ad::Mask& marked, ad::Values arguments) const;
 
   SiteModel model_;
+  ParameterTable table_;
+  kernels::PatternRange share_;
   Pruning pruning_;
   std::optional<VariableSites> variable_sites_;
-  bool has_relative_rate_;
-  std::vector<Parameter> parameters_;
+  Engine engine_;
+
+  mutable std::mutex mutex_;
+  mutable std::map<std::pair<Quantity, ad::Mask>, ad::Function> functions_;
 };
 
 }  // namespace felsen

@@ -2,20 +2,17 @@ load("//tools/bazel:rules.bzl", "felsen_library")
 
 felsen_library(
     name = "models",
-    srcs = glob(["*.cc"]),
-    hdrs = glob(["*.h"]),
+    srcs = glob(["**/*.cc"]),
+    hdrs = glob(["**/*.h"]),
     visibility = [
         "//:__pkg__",
-        "//src/incremental:__pkg__",
+        "//src/analyses:__pkg__",
         "//src/likelihood:__pkg__",
-        "//src/posterior:__pkg__",
         "//test:__subpackages__",
-        "//tools:__pkg__",
     ],
     deps = [
         "//include:models",
         "//src/ad",
-        "//src/fused",
         "//src/io",
         "//src/kernels",
         "//src/phylo",

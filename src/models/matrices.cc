@@ -21,18 +21,20 @@ std::int64_t size_of_square(const Value& matrix, const char* user) {
   return shape[0];
 }
 
-}  // namespace
-
-Value identity_matrix(std::int64_t size) {
-  std::vector<double> entries(size * size);
-  for (std::int64_t i = 0; i < size; ++i) entries[i * size + i] = 1;
-  return ad::tensor(entries, {size, size});
+/// From the upper triangle, by rows.
+Value symmetric_matrix(const Value& entries, std::int64_t size) {
+  return matrix_of(entries, size, [size](std::int64_t i, std::int64_t j) {
+    const auto [row, column] = std::minmax(i, j);
+    return row * (2 * size - row - 1) / 2 + column - row - 1;
+  });
 }
 
+}  // namespace
+
 Value with_zero_row_sums(const Value& rates) {
-  const Value identity = identity_matrix(size_of_square(rates, "a rate matrix"));
+  const Value identity = ad::eye(rates.shape()[rates.rank() - 1]);
   const Value off_diagonal = where(equal(identity, 0.0), rates, 0.0);
-  return off_diagonal - identity * expand_dims(sum(off_diagonal, 1), 1);
+  return off_diagonal - identity * expand_dims(sum(off_diagonal, -1), -1);
 }
 
 Value matrix_of(const Value& entries, std::int64_t size,
@@ -46,16 +48,10 @@ Value matrix_of(const Value& entries, std::int64_t size,
   return gather(ad::concat({ad::zeros({1}), entries}), ad::indices(positions, {size, size}));
 }
 
-Value symmetric_matrix(const Value& entries, std::int64_t size) {
-  return matrix_of(entries, size, [size](std::int64_t i, std::int64_t j) {
-    const auto [row, column] = std::minmax(i, j);
-    return row * (2 * size - row - 1) / 2 + column - row - 1;
-  });
-}
-
 Value normalized_rate_matrix(const Value& rates, const Value& frequencies) {
+  const Value identity = ad::eye(size_of_square(rates, "normalized_rate_matrix"));
   const Value q = with_zero_row_sums(rates);
-  return q / -sum(q * identity_matrix(q.shape()[0]) * frequencies);
+  return q / -sum(q * identity * frequencies);
 }
 
 Value reversible_rate_matrix(const Value& exchange_rates, const Value& frequencies) {

@@ -8,17 +8,12 @@
 
 namespace felsen {
 
-ad::Value identity_matrix(std::int64_t size);
-
-/// The square matrix `rates`, with its diagonal replaced.
+/// The square matrices `rates`, with their diagonals replaced.
 ad::Value with_zero_row_sums(const ad::Value& rates);
 
 /// The square matrix that has entry `position(i, j)` of the vector `entries` off its diagonal. A
 /// negative position stands for zero.
 ad::Value matrix_of(const ad::Value& entries, std::int64_t size,
                     const std::function<std::int64_t(std::int64_t, std::int64_t)>& position);
-
-/// From the upper triangle, by rows.
-ad::Value symmetric_matrix(const ad::Value& entries, std::int64_t size);
 
 }  // namespace felsen

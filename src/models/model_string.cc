@@ -3,7 +3,9 @@
 #include <set>
 
 #include "felsen/model.h"
-#include "src/models/families.h"
+#include "src/models/catalog.h"
+#include "src/models/frequencies.h"
+#include "src/models/rates/invariant.h"
 #include "src/support/fail.h"
 #include "src/support/limits.h"
 #include "src/support/strings.h"
@@ -56,6 +58,17 @@ std::vector<Term> split_terms(std::string_view text) {
   return terms;
 }
 
+/// What `name` has in place of the `#` in `spelling`, if that is nothing or a count.
+std::optional<std::string_view> digits_in(std::string_view name, std::string_view spelling) {
+  const std::size_t mark = spelling.find('#');
+  if (name.size() + 1 < spelling.size() || !name.starts_with(spelling.substr(0, mark)) ||
+      !name.ends_with(spelling.substr(mark + 1))) {
+    return std::nullopt;
+  }
+  const std::string_view digits = name.substr(mark, name.size() + 1 - spelling.size());
+  return digits.empty() || parse_count(digits) ? std::optional(digits) : std::nullopt;
+}
+
 class Parser {
  public:
   Parser(const Term& first, const std::filesystem::path& folder) {
@@ -65,9 +78,11 @@ class Parser {
     if (equal_ignoring_case(first.name, "PROTGTR") &&
         !parse_number(split(first.lists[0], "/,").at(0))) {
       model.substitution = (folder / first.lists[0]).string();
-    } else {
-      read_rates(first.numbers());
+      return;
     }
+    const SubstitutionModel named = substitution_model_of(model);
+    if (!named.read_braces) fail("{} takes no values in braces", named.name);
+    hold(named.read_braces(first.numbers()));
   }
 
   void read_option(const Term& term) {
@@ -75,17 +90,18 @@ class Parser {
     const auto is_one_of = [&](std::string_view names) {
       return std::ranges::count(split(names), name) > 0;
     };
-    term.allow_lists(name[0] == 'R' ? 2 : 1);
+    if (read_rate_variation(name, term)) return;
+    term.allow_lists(1);
     if (is_one_of("F FC FO FQ FE FU F1X4 F3X4")) {
       read_frequencies(name, term);
     } else if (is_one_of("I IO IU IC")) {
       claim("invariant sites");
       model.has_invariant = true;
-      if (!term.lists.empty()) hold("invariant", term.numbers());
+      if (!term.lists.empty()) hold({{declare_invariant().name, term.numbers()}});
     } else if (is_one_of("ASC ASC_LEWIS")) {
       term.allow_lists(0);
       model.has_lewis_correction = true;
-    } else if (!read_rate_variation(name, term)) {
+    } else {
       fail("+{} is not known; there are +F, +FO, +FQ, +FU, +F1X4, +F3X4, +I, +G, +GA, +W, +R, +ASC",
            term.name);
     }
@@ -94,9 +110,11 @@ class Parser {
   Model model;
 
  private:
-  void hold(const std::string& name, Numbers values) {
-    model.values[name] = std::move(values);
-    model.held.insert(name);
+  void hold(const NamedNumbers& given) {
+    for (const auto& [name, values] : given) {
+      model.values[name] = values;
+      model.held.insert(name);
+    }
   }
 
   void claim(const char* what) {
@@ -114,119 +132,61 @@ class Parser {
     } else if (upper == "MKV") {
       model.substitution = "Mk";
       model.has_lewis_correction = true;
-    } else if (const Family* stem = find_family(upper.substr(0, upper.size() - 1));
-               stem && stem->exchange == Exchange::kPublished &&
+    } else if (const SubstitutionModel* stem =
+                   find_substitution_model(upper.substr(0, upper.size() - 1));
+               stem && stem->frequencies == Frequencies::kModel &&
                (upper.back() == 'F' || upper.back() == 'X')) {
       // RAxML's WAGF and WAGX.
       model.substitution = stem->name;
       model.frequencies = upper.back() == 'F' ? Frequencies::kEmpirical : Frequencies::kEstimate;
-    } else if (!find_family(name)) {
+    } else if (!find_substitution_model(name)) {
       std::error_code ignored;
       if (name.ends_with(".dat") || std::filesystem::exists(folder / name, ignored)) {
         model.substitution = (folder / name).string();
       }
     }
-    family_of(model);
-  }
-
-  /// RAxML-NG also writes the rate of transversions, and IQ-TREE leaves out a last rate of 1.
-  void read_rates(Numbers values) {
-    const Family& family = family_of(model);
-    if (family.exchange == Exchange::kOneKappa || family.exchange == Exchange::kTwoKappas) {
-      if (values.size() == (family.exchange == Exchange::kOneKappa ? 2 : 3)) {
-        const double transversions = values.front();
-        values.erase(values.begin());
-        for (double& value : values) value /= transversions;
-      }
-      hold("kappa", std::move(values));
-    } else if (family.exchange == Exchange::kCodonChanges) {
-      if (values.size() != 2) fail("GY94 takes two values, omega and kappa");
-      hold("omega", {values[0]});
-      hold("kappa", {values[1]});
-    } else if (family.exchange == Exchange::kReversible ||
-               family.exchange == Exchange::kUnrestricted) {
-      const std::size_t count = values.size();
-      if (count == 5 || count == 189 || (count == 11 && family.name == "UNREST")) {
-        values.push_back(1);
-      }
-      hold("rates", std::move(values));
-    } else if (family.exchange != Exchange::kEqual || values != Numbers{1}) {
-      fail("{} takes no values in braces", family.name);
-    }
+    substitution_model_of(model);
   }
 
   void read_frequencies(const std::string& name, const Term& term) {
     claim("frequencies");
+    const SubstitutionModel named = substitution_model_of(model);
     // IQ-TREE says this of UNREST, whose frequencies follow from its rates.
-    if (name == "FO" && term.lists.empty() &&
-        family_of(model).exchange == Exchange::kUnrestricted) {
-      return;
-    }
+    if (name == "FO" && term.lists.empty() && named.frequencies == Frequencies::kDefault) return;
     if (name == "FQ" || name == "FE") {
       model.frequencies = Frequencies::kEqual;
     } else if (name == "F1X4" || name == "F3X4") {
       model.frequencies = name == "F1X4" ? Frequencies::kF1x4 : Frequencies::kF3x4;
     } else if (!term.lists.empty()) {
-      hold("frequencies", term.numbers());
+      hold(given_frequencies(term.numbers()));
     } else if (name == "FU") {
       fail("+FU needs the frequencies in braces");
     } else {
       model.frequencies = name == "FO" ? Frequencies::kEstimate : Frequencies::kEmpirical;
     }
     if (model.frequencies != Frequencies::kDefault) term.allow_lists(0);
-    const std::string_view freed = family_of(model).with_frequencies;
+    const std::string& freed = named.with_frequencies;
     if (!freed.empty() && model.frequencies != Frequencies::kEqual) model.substitution = freed;
   }
 
-  /// A letter, a number of categories, and for gamma an `m` for means or an `a` for medians.
   bool read_rate_variation(std::string_view name, const Term& term) {
-    RateVariation kind = RateVariation::kGamma;
-    if (name[0] == 'R' || name[0] == 'W') {
-      kind = name[0] == 'R' ? RateVariation::kFree : RateVariation::kWeibull;
-    } else if (name[0] != 'G') {
-      return false;
-    } else if (name.starts_with("GA")) {
-      kind = RateVariation::kGammaMedian;
-      name.remove_prefix(1);
-    } else if (name.ends_with('A') || name.ends_with('M')) {
-      if (name.ends_with('A')) kind = RateVariation::kGammaMedian;
-      name.remove_suffix(1);
-    }
-    const std::optional<std::size_t> count = name.size() > 1 ? parse_count(name.substr(1)) : 4;
-    if (!count) return false;
-    if (*count < 1 || *count > limits::kCategories) {
-      fail("categories must be from 1 to {}, and is {}", limits::kCategories, *count);
-    }
-    claim("rate variation");
-    model.rate_variation = kind;
-    model.categories = static_cast<int>(*count);
-    if (term.lists.empty()) return true;
-    if (kind == RateVariation::kFree) {
-      read_free_rates(term, name.size() > 1);
-    } else {
-      hold("shape", term.numbers());
-    }
-    return true;
-  }
-
-  /// RAxML-NG writes the rates and then the weights; IQ-TREE a weight and a rate in turn.
-  void read_free_rates(const Term& term, bool has_count) {
-    Numbers rates = term.numbers();
-    Numbers weights;
-    if (term.lists.size() == 2) {
-      weights = term.numbers(1);
-    } else {
-      const Numbers pairs = std::exchange(rates, {});
-      for (std::size_t i = 0; i < pairs.size(); ++i) {
-        (i % 2 == 0 ? weights : rates).push_back(pairs[i]);
+    const std::vector<RateModel>& all = catalog().rate_variation;
+    for (std::size_t kind = 0; kind < all.size(); ++kind) {
+      for (const std::string& spelling : all[kind].spellings) {
+        const std::optional<std::string_view> digits = digits_in(name, spelling);
+        if (!digits) continue;
+        claim("rate variation");
+        std::optional<int> count;
+        if (!digits->empty()) count = checked_categories(parse_count(*digits).value());
+        std::vector<Numbers> lists;
+        while (lists.size() < term.lists.size()) lists.push_back(term.numbers(lists.size()));
+        if (!lists.empty()) hold(all[kind].read_braces(std::move(lists), count));
+        model.rate_variation = static_cast<RateVariation>(kind);
+        model.categories = count.value_or(model.categories);
+        return true;
       }
     }
-    if (!has_count) model.categories = static_cast<int>(rates.size());
-    if (std::ssize(rates) != model.categories || weights.size() != rates.size()) {
-      fail("+R takes {{RATES}}{{WEIGHTS}}, or a weight and a rate in turn, for each category");
-    }
-    hold("category_rates", std::move(rates));
-    hold("category_weights", std::move(weights));
+    return false;
   }
 
   std::set<std::string> claimed_;

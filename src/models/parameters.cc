@@ -4,32 +4,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "src/models/parameter_lists.h"
 #include "src/support/fail.h"
 #include "src/support/strings.h"
 
 namespace felsen {
-
-std::string qualified_name(std::string_view partition, std::string_view base) {
-  return partition.empty() ? std::string(base) : fmt::format("{}.{}", partition, base);
-}
-
-std::string_view base_name(std::string_view name) { return name.substr(name.rfind('.') + 1); }
-
-void assign(Parameter& parameter, std::span<const double> values) {
-  if (const std::size_t size = parameter.values.size(); values.size() != size) {
-    fail("{} must be {} number{} here, and is {}", parameter.name, size, size == 1 ? "" : "s",
-         values.size());
-  }
-  std::ranges::copy(values, parameter.values.begin());
-  parameter.validate();
-}
-
-ad::Values tensors_of(const std::vector<Parameter>& parameters) {
-  ad::Values values;
-  for (const Parameter& parameter : parameters) values.push_back(ad::tensor(parameter.values));
-  return values;
-}
 
 bool Parameter::is_free() const {
   return fixed.empty() || std::ranges::find(fixed, false) != fixed.end();
@@ -100,6 +78,53 @@ void Parameters::fix(std::string_view label) {
   Parameter& parameter = list_[position];
   parameter.fixed.resize(parameter.values.size());
   for (std::size_t i = first; i < first + count; ++i) parameter.fixed[i] = true;
+}
+
+std::vector<double> Parameters::entries() const {
+  std::vector<double> all;
+  for (const Parameter& parameter : list_) {
+    all.insert(all.end(), parameter.values.begin(), parameter.values.end());
+  }
+  return all;
+}
+
+void Parameters::set_entries(std::span<const double> entries) {
+  std::size_t count = 0;
+  for (const Parameter& parameter : list_) count += parameter.values.size();
+  if (entries.size() != count)
+    fail("the parameters have {} entries, not {}", count, entries.size());
+  for (Parameter& parameter : list_) {
+    std::ranges::copy(entries.first(parameter.values.size()), parameter.values.begin());
+    entries = entries.subspan(parameter.values.size());
+  }
+}
+
+std::vector<double> Parameters::free_entries() const {
+  std::vector<double> free;
+  for (const Parameter& parameter : list_) {
+    for (std::size_t i = 0; i < parameter.values.size(); ++i) {
+      if (!parameter.is_fixed(i)) free.push_back(parameter.values[i]);
+    }
+  }
+  return free;
+}
+
+void Parameters::set_free_entries(std::span<const double> entries) {
+  if (const std::size_t count = free_entries().size(); entries.size() != count) {
+    fail("the parameters have {} free entries, not {}", count, entries.size());
+  }
+  auto next = entries.begin();
+  for (Parameter& parameter : list_) {
+    for (std::size_t i = 0; i < parameter.values.size(); ++i) {
+      if (!parameter.is_fixed(i)) parameter.values[i] = *next++;
+    }
+  }
+}
+
+ad::Values Parameters::tensors() const {
+  ad::Values all;
+  for (const Parameter& parameter : list_) all.push_back(ad::tensor(parameter.values));
+  return all;
 }
 
 }  // namespace felsen

@@ -5,12 +5,11 @@ felsen_library(
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     visibility = [
-        "//src/incremental:__pkg__",
+        "//src/analyses:__pkg__",
         "//src/io:__pkg__",
         "//src/job:__pkg__",
         "//src/likelihood:__pkg__",
         "//src/models:__pkg__",
-        "//src/posterior:__pkg__",
         "//src/report:__pkg__",
         "//test:__subpackages__",
         "//tools:__pkg__",

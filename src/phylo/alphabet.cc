@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "src/phylo/genetic_code.h"
 #include "src/support/fail.h"
 #include "src/support/limits.h"
 #include "src/support/strings.h"

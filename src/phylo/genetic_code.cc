@@ -1,9 +1,9 @@
-#include "src/phylo/genetic_code.h"
-
+// The genetic codes, by their NCBI numbers.
 #include <algorithm>
 #include <array>
 #include <string_view>
 
+#include "felsen/alignment.h"
 #include "src/support/fail.h"
 
 namespace felsen {

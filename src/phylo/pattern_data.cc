@@ -89,33 +89,43 @@ SitePatterns SitePatterns::from_partials(int state_count, std::vector<std::strin
   return with_a_site_each(std::move(data));
 }
 
-SitePatterns share_of(const SitePatterns& whole, std::size_t share, std::size_t count,
-                      std::vector<std::size_t>& sites) {
+SitePatterns some_patterns(const SitePatterns& whole, std::size_t first, std::size_t count) {
   const PatternData& all = PatternData::of(whole);
-  const std::size_t first = whole.size() * share / count;
-  const std::size_t size = whole.size() * (share + 1) / count - first;
-  PatternData data{all.alphabet, all.state_count, all.taxa,      {0}, {},
-                   {},           all.partials,    all.first_rows};
-  data.state_counts = count_states(whole);
-  if (size > 0) {
-    data.weights.assign(&all.weights[first], &all.weights[first] + size);
-  } else {
+  PatternData data{all.alphabet, all.state_count, all.taxa};
+  if (count == 0) {
+    data.weights = {0};
     data.partials.assign(all.state_count, 1);
     data.codes.resize(all.taxa.size());
+    data.first_rows.resize(all.taxa.size());
+    return with_a_site_each(std::move(data));
   }
+  const auto append = [&](const auto& from, auto& to) {
+    to.insert(to.end(), from.begin() + first, from.begin() + first + count);
+  };
+  data.partials = all.partials;
+  data.first_rows = all.first_rows;
+  append(all.weights, data.weights);
+  if (!all.log_scales.empty()) append(all.log_scales, data.log_scales);
   for (std::size_t taxon = 0; taxon < all.taxa.size(); ++taxon) {
-    const std::span codes = all.codes_of(taxon).subspan(first, size);
-    data.codes.insert(data.codes.end(), codes.begin(), codes.end());
+    append(all.codes_of(taxon), data.codes);
   }
-  const std::size_t width = all.alphabet.type == DataType::kCodon ? 3 : 1;
-  for (std::size_t site = 0; site < all.pattern_of_site.size(); ++site) {
-    const std::size_t pattern = all.pattern_of_site[site];
-    if (pattern < first || pattern >= first + size) continue;
-    sites.push_back(site);
-    data.pattern_of_site.push_back(pattern - first);
-    data.columns.insert(data.columns.end(), width, whole.site_number(site) - 1);
+  return with_a_site_each(std::move(data));
+}
+
+SitePatterns with_a_row_each(const SitePatterns& like) {
+  if (like.size() > limits::kPartialsPerTaxon) {
+    fail("over {} patterns cannot each have partials of their own; split them",
+         limits::kPartialsPerTaxon);
   }
-  return std::move(data).finish();
+  PatternData data{like.alphabet(), like.state_count(), like.taxa(), like.weights()};
+  for (std::size_t taxon = 0; taxon < data.taxa.size(); ++taxon) {
+    data.first_rows.push_back(taxon * like.size());
+    for (std::size_t pattern = 0; pattern < like.size(); ++pattern) {
+      data.codes.push_back(pattern);
+      std::ranges::copy(like.partials(taxon, pattern), std::back_inserter(data.partials));
+    }
+  }
+  return with_a_site_each(std::move(data));
 }
 
 SitePatterns constant_patterns(const SitePatterns& like) {

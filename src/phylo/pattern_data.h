@@ -39,14 +39,14 @@ struct PatternData {
   std::vector<double> log_scales;
   /// As for the constructor.
   std::vector<std::size_t> columns;
-  /// Only for a share: the counts of states in the whole.
-  std::vector<double> state_counts;
 };
 
-/// One of `count` ranges of the patterns of sequences, with the sites that have them, whose places
-/// among all sites go to `sites`. If that leaves no pattern, it has one of weight zero.
-SitePatterns share_of(const SitePatterns& whole, std::size_t share, std::size_t count,
-                      std::vector<std::size_t>& sites);
+/// `count` patterns from `first` on, each as one site. For none, it has one of weight zero.
+SitePatterns some_patterns(const SitePatterns& whole, std::size_t first, std::size_t count);
+
+/// The same taxa and weights, with a row of partials for each taxon and pattern, in that order.
+/// Throws `InputError` if the patterns are too many.
+SitePatterns with_a_row_each(const SitePatterns& like);
 
 /// One pattern for each state, in which every taxon of `like` has that state.
 SitePatterns constant_patterns(const SitePatterns& like);

@@ -8,7 +8,6 @@ namespace felsen {
 
 std::vector<double> count_states(const SitePatterns& patterns) {
   const PatternData& data = PatternData::of(patterns);
-  if (!data.state_counts.empty()) return data.state_counts;
   const std::size_t states = data.state_count;
   std::vector<double> by_row(data.partials.size() / states);
   for (std::size_t taxon = 0; taxon < data.taxa.size(); ++taxon) {

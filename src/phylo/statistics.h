@@ -7,9 +7,6 @@
 
 namespace felsen {
 
-/// How often each state is shown without ambiguity, over all taxa and sites.
-std::vector<double> count_states(const SitePatterns& patterns);
-
 /// `[pattern][state]`: the product of all taxa's partials. For sequences it is one where every
 /// taxon allows the state.
 std::vector<double> constant_partials(const SitePatterns& patterns);

@@ -31,17 +31,16 @@ Digraph digraph_of(const std::vector<int>& parents) {
           static_cast<Digraph::vertices_size_type>(root + 1)};
 }
 
-struct PostorderVisitor : boost::default_dfs_visitor {
-  void finish_vertex(int node, const Digraph& /*graph*/) const { order->push_back(node); }
-  std::vector<int>* order;
-};
-
-/// Boost's search keeps its own stack, so depth is no limit.
-std::vector<int> postorder_from(int root, const Digraph& graph) {
+/// The nodes in the order of an event of Boost's depth-first search, which keeps its own stack, so
+/// that depth is no limit.
+template <class Event>
+std::vector<int> visit_from(int root, const Digraph& graph, Event event) {
   std::vector<int> order;
   order.reserve(root + 1);
   std::vector<boost::default_color_type> colors(root + 1);
-  boost::depth_first_visit(graph, root, PostorderVisitor{{}, &order}, colors.data());
+  const auto note = boost::write_property(boost::typed_identity_property_map<int>(),
+                                          std::back_inserter(order), event);
+  boost::depth_first_visit(graph, root, boost::make_dfs_visitor(note), colors.data());
   // Each node has one parent, so one that the root does not reach hangs from a cycle.
   for (int node = 0; node < root; ++node) {
     if (colors[node] == boost::white_color) fail("the ancestors of node {} form a cycle", node);
@@ -65,7 +64,7 @@ Tree::Tree(std::vector<int> parents, std::vector<double> lengths, std::vector<st
   }
   labels_.resize(parents_.size() + 1);
   const Digraph graph = digraph_of(parents_);
-  postorder_ = postorder_from(root(), graph);
+  postorder_ = visit_from(root(), graph, boost::on_finish_vertex());
   for (int node = 0; node <= root(); ++node) {
     first_child_.push_back(children_.size());
     const auto [first, last] = boost::adjacent_vertices(node, graph);
@@ -79,6 +78,19 @@ Tree::Tree(std::vector<int> parents, std::vector<double> lengths, std::vector<st
     if (labels_[node].empty()) fail("tip {} has no name", seen.size() + 1);
     if (!seen.insert(labels_[node]).second) fail("the tip {} occurs twice", shown(labels_[node]));
   }
+}
+
+Tree Tree::with_lengths(std::vector<double> lengths) const {
+  if (lengths.size() != lengths_.size()) {
+    fail("a tree of {} branches cannot have {} lengths", lengths_.size(), lengths.size());
+  }
+  Tree other = *this;
+  other.lengths_ = std::move(lengths);
+  return other;
+}
+
+std::vector<int> Tree::preorder() const {
+  return visit_from(root(), digraph_of(parents_), boost::on_discover_vertex());
 }
 
 std::span<const int> Tree::children(int node) const {

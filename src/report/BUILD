@@ -2,10 +2,15 @@ load("//tools/bazel:rules.bzl", "felsen_library")
 
 felsen_library(
     name = "report",
-    srcs = glob(["*.cc"]),
-    hdrs = glob(["*.h"]),
-    visibility = ["//src/job:__pkg__"],
+    srcs = glob([
+        "*.cc",
+        "*.h",
+    ]),
+    visibility = ["//:__pkg__"],
     deps = [
+        "//include:report",
+        "//src/analyses",
+        "//src/io",
         "//src/phylo",
         "//src/support",
     ],

@@ -3,6 +3,9 @@
 #pragma once
 
 #include <cstddef>
+#include <utility>
+
+#include "src/support/fail.h"
 
 namespace felsen::limits {
 
@@ -30,3 +33,16 @@ inline constexpr double kSmallestShape = 1e-4;
 inline constexpr double kLargestShape = 1e7;
 
 }  // namespace felsen::limits
+
+namespace felsen {
+
+/// Throws `InputError` unless there may be that many rate categories.
+template <class Count>
+int checked_categories(Count count) {
+  if (count < 1 || std::cmp_greater(count, limits::kCategories)) {
+    fail("categories must be from 1 to {}, and is {}", limits::kCategories, count);
+  }
+  return static_cast<int>(count);
+}
+
+}  // namespace felsen

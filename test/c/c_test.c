@@ -33,6 +33,37 @@ static double slope_at(double distance) {
   return -6 / (exp(2 * distance) + 1) + 2 / (exp(2 * distance) - 1);
 }
 
+static double curvature_at(double distance) {
+  return 3 / pow(cosh(distance), 2) - 1 / pow(sinh(distance), 2);
+}
+
+static void test_second_order(const felsen_likelihood* likelihood, const felsen_tree* tree) {
+  const double direction[] = {1, 2};
+  const double lengths[] = {0.3, 0.4};
+  const int target = 1;
+  double product[2];
+  double hessian[4];
+  double first;
+  double second;
+  felsen_incremental* incremental = NULL;
+
+  OK(felsen_evaluate_hvp(likelihood, tree, NULL, NULL, direction, NULL, product, NULL, &error));
+  NEAR(product[1], 3 * curvature_at(0.3));
+  OK(felsen_evaluate_hessian(likelihood, tree, lengths, NULL, hessian, &error));
+  NEAR(hessian[2], curvature_at(0.7));
+  REFUSED(felsen_evaluate_hessian(likelihood, tree, NULL, NULL, NULL, &error), "hessian is NULL");
+
+  OK(felsen_incremental_create(likelihood, tree, &incremental, &error));
+  OK(felsen_incremental_derivatives(incremental, 1, NULL, &first, &second, &error));
+  NEAR(first, slope_at(0.3));
+  NEAR(second, curvature_at(0.3));
+  CHECK(felsen_incremental_can_swap_subtrees(incremental, 0, 1));
+  CHECK(!felsen_incremental_can_regraft(incremental, 0, target));
+  REFUSED(felsen_incremental_regraft_scores(incremental, 0, 1, &target, 0.5, &first, &error),
+          "there already");
+  felsen_incremental_free(incremental);
+}
+
 static void test_own_matrices(const felsen_likelihood* likelihood, const felsen_tree* tree) {
   const double rates[] = {-1, 1, 1, -1};
   const double twice = 2;
@@ -138,6 +169,7 @@ int main(void) {
   NEAR(gradient[0], slope_at(0.3));
   CHECK(felsen_likelihood_state_count(likelihood) == 2 &&
         strcmp(felsen_tree_label(tree, 1), "1") == 0);
+  test_second_order(likelihood, tree);
   test_own_matrices(likelihood, tree);
   test_batch(likelihood, tree);
   test_incremental();

@@ -7,8 +7,9 @@
 #include "src/io/paml_matrix.h"
 #include "src/io/partitions.h"
 #include "src/job/job.h"
-#include "src/models/protein_matrices.h"
+#include "src/models/catalog.h"
 #include "src/models/site_model.h"
+#include "src/models/substitution/protein_matrices.h"
 
 namespace felsen::fuzz {
 namespace {
@@ -53,7 +54,7 @@ bool has_absolute_path(std::string_view input) {
 void model(std::string_view input) {
   if (has_absolute_path(input)) return;
   const Model parsed = Model::parse(input, "no-such-folder");
-  if (!find_family(parsed.substitution)) return;
+  if (!find_substitution_model(parsed.substitution)) return;
   const Alphabet alphabet = parsed.alphabet_for({});
   const SiteModel checked(parsed, alphabet,
                           [&] { return std::vector<double>(alphabet.states().size()); }, {});
@@ -101,7 +102,7 @@ const std::map<std::string, Target>& targets() {
          "a,20010203\nb c,2001-02-03 10:00\n"}}},
       {"paml",
        {[](std::string_view input) { parse_paml_matrix(input, "file"); },
-        {std::string(published_protein_matrix("JTT"))}}},
+        {std::string(published_matrices()[0].numbers)}}},
       {"model",
        {model,
         {"GTR{1/2/3/4/5}+FU{.1,.2,.3,.4}+I{0.1}+G4m{0.5}+ASC", "MULTI3_MK+R2{1/2}{.5/.5}",

@@ -134,6 +134,33 @@ TEST(Sample, DrawsDependOnTheSeedAloneAndSurviveASavedState) {
   }
 }
 
+// The density reaches beyond the range in which gamma rates can be computed.
+TEST(Sample, AStepThatTheDensityRefusesIsRejected) {
+  int refusals = 0;
+  const Objective of_shape = differentiated([](const ad::Value& x) {
+    return sum(0.0 * gamma_rates(exp(sum(x)), 4)) - sum(x * x) / 200.0;
+  });
+  const Objective counted = [&](std::span<const double> x, std::span<double> gradient) {
+    if (x[0] < std::log(1e-4)) ++refusals;
+    return of_shape(x, gradient);
+  };
+  const auto draws =
+      sample(counted, std::vector{0.0}, {.chains = 1, .warmup = 50, .draws = 50, .max_depth = 3});
+  EXPECT_GT(refusals, 0);
+  for (const Draw& draw : draws[0]) EXPECT_GE(draw.position[0], std::log(1e-4));
+  EXPECT_THAT(testing::error_of([&] { sample(of_shape, std::vector{-20.0}); }),
+              testing::says("shape must be"));
+}
+
+TEST(Maximize, BacksAwayFromAStepThatIsRefused) {
+  const Objective fenced = [](std::span<const double> x, std::span<double> gradient) {
+    if (x[0] > 0.6) throw InputError("too far");
+    gradient[0] = 100 * (0.5 - x[0]);
+    return -50 * (x[0] - 0.5) * (x[0] - 0.5);
+  };
+  EXPECT_NEAR(maximize(fenced, {0}).position[0], 0.5, 1e-5);
+}
+
 TEST(Summarize, AgreesWithTheoryOnAutoregressiveChains) {
   testing::Random random(3);
   std::normal_distribution normal;

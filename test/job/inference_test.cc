@@ -217,7 +217,7 @@ TEST(Files, AnInterruptedRunIsValidAndGoesOnToTheSameDraws) {
   std::ofstream(prefix("cut.1.log"), std::ios::app) << "what a killed run had half written";
   const FileOptions resumed{.prefix = prefix("cut"), .resumes = true};
   Job other = example(patch, resumed);
-  other.assumptions.priors = {{"kappa", {Distribution::kExponential, {1}}}};
+  other.posterior.priors = {{"kappa", {Distribution::kExponential, {1}}}};
   EXPECT_THAT(error_of([&] { run_job(sample, other); }), says("cut.state", "other data"));
   EXPECT_EQ(run_job(sample, example(patch, resumed)).result, whole);
   for (const std::string suffix : {".1.log", ".2.trees", ".summary.tree"}) {

@@ -8,6 +8,8 @@
 #include <valijson/schema_parser.hpp>
 #include <valijson/validator.hpp>
 
+#include "src/job/help.h"
+
 namespace {
 
 using nlohmann::json;
@@ -18,6 +20,13 @@ bool is_valid(const json& job) {
   valijson::Schema schema;
   valijson::SchemaParser().populateSchema(Adapter(text), schema);
   return valijson::Validator().validate(schema, Adapter(job), nullptr);
+}
+
+TEST(Schema, HasTheKeysThatTheModelsDeclare) {
+  EXPECT_EQ(json::diff(json::parse(std::ifstream("docs/job.schema.json")),
+                       json::parse(felsen::job::schema())),
+            json::array())
+      << "write the output of `felsen schema` to docs/job.schema.json";
 }
 
 TEST(Schema, AcceptsTheExamplesButNotTheirMisspellings) {

@@ -21,14 +21,15 @@ class Enumeration {
  public:
   Enumeration(const Tree& tree, const SitePatterns& patterns, const Model& model)
       : tree_(tree), patterns_(patterns), states_(patterns.state_count()) {
-    const SiteRates parts = SiteModel(model, patterns.alphabet(), {}, {}).initial_rates();
+    const SubstitutionProcess parts =
+        SiteModel(model, patterns.alphabet(), {}, {}).initial_process();
     frequencies_ = parts.frequencies.to_vector();
     rates_ = parts.rates.to_vector();
     weights_ = parts.weights.to_vector();
     // An invariant site is one of rate zero.
     rates_.push_back(0);
-    weights_.push_back(parts.invariant.defined() ? parts.invariant.item() : 0);
-    matrices_ = transition_matrices(parts.rate_matrix,
+    weights_.push_back(parts.invariant.defined() ? sum(parts.invariant).item() : 0);
+    matrices_ = transition_matrices(parts.rate_matrices,
                                     expand_dims(ad::tensor(rates_), 1) * ad::tensor(tree.lengths()))
                     .to_vector();
     for (const int node : tree.postorder()) {

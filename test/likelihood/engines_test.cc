@@ -2,15 +2,15 @@
 #include <cmath>
 #include <thread>
 
+#include "src/kernels/prune.h"
 #include "src/kernels/targets.h"
-#include "src/likelihood/loops.h"
+#include "src/likelihood/pruning_data.h"
 #include "test/support/problems.h"
 
 namespace felsen {
 namespace {
 
 using testing::evaluate;
-using testing::flat;
 using testing::near;
 using testing::Random;
 
@@ -25,12 +25,14 @@ std::vector<double> results_of(const Alignment& alignment, const Tree& tree,
   for (Parameter& parameter : direction.list()) {
     for (std::size_t i = 0; i < parameter.values.size(); ++i) parameter.values[i] *= std::cos(i);
   }
-  const Evaluation result =
-      likelihood.evaluate(likelihood.topology(tree), parameters,
-                          {.gradient = true, .direction = direction, .site_log_likelihoods = true});
+  const Evaluation result = likelihood.evaluate(likelihood.topology(tree), parameters,
+                                                {.gradient = true,
+                                                 .direction = direction,
+                                                 .site_log_likelihoods = true,
+                                                 .ancestral_states = alignment.length() < 1000});
   std::vector<double> all = {result.log_likelihood};
-  for (const auto& part :
-       {flat(result.gradient), flat(result.hvp), result.sites[0].log_likelihoods}) {
+  for (const auto& part : {result.gradient.entries(), result.hvp.entries(),
+                           result.sites[0].log_likelihoods, result.sites[0].ancestral_states}) {
     all.insert(all.end(), part.begin(), part.end());
   }
   return all;
@@ -105,18 +107,22 @@ TEST(Engines, EverySimdTargetEqualsTheGraphEngineWhereMessagesAreRescaled) {
   }
 }
 
-// On saturated branches the tips are independent, and a pair at the bottom is known in closed form.
 TEST(Engines, AgreeWhereSubtreesAreComputedAgainInTheReversePass) {
   Random random(8);
   const Tree tree = testing::random_tree(random, 200, 2, 3);
   const Alignment alignment = testing::random_alignment(random, tree, 400, "ACGT");
   const std::string model = std::string(kGtr) + "+G32{0.3}";
+  const Pruning pruning(SitePatterns(alignment, {}, tree.tip_names()));
+  const auto schedule = PruningData::of(pruning).schedule(pruning.topology(tree));
+  ASSERT_TRUE(kernels::recomputes_subtrees(schedule->shards[0].repeats, 4, 4 * 32));
+
   const auto gradient = [&](Engine engine) {
-    return flat(evaluate(alignment, tree, model, {.gradient = true}, {engine}).gradient);
+    return evaluate(alignment, tree, model, {.gradient = true}, {engine}).gradient.entries();
   };
   EXPECT_TRUE(near(gradient(Engine::kNative), gradient(Engine::kGraph), 1e-8));
 }
 
+// On saturated branches the tips are independent, and a pair at the bottom is known in closed form.
 TEST(Engines, ALadderOfAHundredThousandTips) {
   constexpr int kTips = 100000;
   std::vector<double> lengths(2 * kTips - 2, 60);
@@ -182,7 +188,8 @@ TEST(Engines, NativeDerivativesNeverFallBackToTheLoops) {
   const Request request{.gradient = true,
                         .direction = Parameters({{"shape", {1}}}),
                         .hessian = true,
-                        .score_products = true};
+                        .score_products = true,
+                        .ancestral_states = true};
   const std::size_t before = LoopPruning::uses();
   evaluate(alignment, tree, "GTR+FO+I+G4", request);
   EXPECT_EQ(LoopPruning::uses(), before);
@@ -190,7 +197,7 @@ TEST(Engines, NativeDerivativesNeverFallBackToTheLoops) {
   EXPECT_GT(LoopPruning::uses(), before);
 }
 
-TEST(Engines, OneTraceAndOneMapServeAHundredTopologies) {
+TEST(Engines, OneTraceServesAHundredTopologies) {
   Random random(7);
   std::vector<Tree> trees;
   for (int i = 0; i < 100; ++i) trees.push_back(testing::random_tree(random, 9));
@@ -209,7 +216,7 @@ TEST(Engines, OneTraceAndOneMapServeAHundredTopologies) {
   for (std::size_t i = 0; i < trees.size(); ++i) {
     const Evaluation alone = evaluate(alignment, trees[i], "HKY+G2", {.gradient = true});
     EXPECT_TRUE(near(results[i].log_likelihood, {alone.log_likelihood}));
-    EXPECT_TRUE(near(flat(results[i].gradient), flat(alone.gradient), 1e-10));
+    EXPECT_TRUE(near(results[i].gradient.entries(), alone.gradient.entries(), 1e-10));
   }
 }
 
@@ -248,10 +255,10 @@ TEST(Engines, OneLikelihoodServesSeveralThreads) {
     std::vector<std::jthread> threads;
     for (int i = 0; i < 4; ++i) {
       threads.emplace_back([&, tree = i % 2 == 0 ? first : testing::random_tree(random, 8)] {
-        EXPECT_TRUE(near(
-            flat(shared.evaluate(shared.topology(tree), shared.parameters(tree), {.gradient = true})
-                     .gradient),
-            flat(evaluate(alignment, tree, "HKY+G", {.gradient = true}).gradient), 1e-10));
+        EXPECT_TRUE(
+            near(shared.evaluate(shared.topology(tree), shared.parameters(tree), {.gradient = true})
+                     .gradient.entries(),
+                 evaluate(alignment, tree, "HKY+G", {.gradient = true}).gradient.entries(), 1e-10));
       });
     }
   }

@@ -103,8 +103,8 @@ TEST(Batch, EachTreeHasAStatusOfItsOwn) {
   EXPECT_EQ(results[2].log_likelihood, -INFINITY);
   EXPECT_THAT(results[3].error, says("no length"));
   for (const std::size_t i : {0, 4}) {
-    EXPECT_TRUE(near(testing::flat(results[i].gradient),
-                     testing::flat(likelihood.evaluate(trees[i], {.gradient = true}).gradient)));
+    EXPECT_TRUE(near(results[i].gradient.entries(),
+                     likelihood.evaluate(trees[i], {.gradient = true}).gradient.entries()));
   }
 }
 

@@ -1,5 +1,4 @@
 #include "src/models/site_model.h"
-#include "src/phylo/statistics.h"
 #include "test/support/problems.h"
 
 namespace felsen {
@@ -10,14 +9,15 @@ using testing::error_of;
 using testing::near;
 using testing::says;
 
-SiteRates rates_of(const std::string& text, const std::vector<double>& counts = {1, 2, 3, 4}) {
+SubstitutionProcess rates_of(const std::string& text,
+                             const std::vector<double>& counts = {1, 2, 3, 4}) {
   const Model model = Model::parse(text, ::testing::TempDir());
-  return SiteModel(model, model.alphabet_for({}), [&] { return counts; }, {}).initial_rates();
+  return SiteModel(model, model.alphabet_for({}), [&] { return counts; }, {}).initial_process();
 }
 
 ad::Values parts_of(const std::string& text) {
-  const SiteRates parts = rates_of(text);
-  return {parts.rate_matrix, parts.frequencies, parts.rates, parts.weights};
+  const SubstitutionProcess parts = rates_of(text);
+  return {parts.rate_matrices, parts.frequencies, parts.rates, parts.weights};
 }
 
 TEST(ModelStrings, SpellingsOfOneModelAgree) {
@@ -82,12 +82,12 @@ TEST(Models, BadOnesAreRefusedWithTheCause) {
 
 TEST(Models, CodonRatesFollowTheGeneticCode) {
   const std::vector<std::string> codons = Alphabet{DataType::kCodon}.states();
-  const SiteRates parts = rates_of("GY94{0.25,3}+FQ");
+  const SubstitutionProcess parts = rates_of("GY94{0.25,3}+FQ");
   const auto rate = [&](const char* from, const char* to) {
     const auto at = [&](const char* codon) {
       return std::ranges::find(codons, codon) - codons.begin();
     };
-    return parts.rate_matrix.doubles()[at(from) * 61 + at(to)];
+    return parts.rate_matrices.doubles()[at(from) * 61 + at(to)];
   };
   const double unit = rate("CCA", "CCC");
   EXPECT_TRUE(near({rate("CCA", "CCG"), rate("CCA", "ACA"), rate("CCA", "CTA"), rate("CCA", "CGG")},
@@ -111,7 +111,7 @@ TEST(Models, APamlFileHasTheLowerTriangleThenTheFrequencies) {
   for (int i = 1; i <= 190; ++i) text += std::to_string(i) + " ";
   for (int i = 0; i < 20; ++i) text += i < 10 ? "\r\n0.04" : " 0.06";
   testing::write_file("own.dat", text + "\nA R N D ... and a note");
-  const ad::Value q = rates_of("own.dat").rate_matrix;
+  const ad::Value q = rates_of("own.dat").rate_matrices;
   const auto rate = [&](int i, int j) { return q.doubles()[i * 20 + j] / q.doubles()[20]; };
   EXPECT_TRUE(near({rate(2, 0), rate(2, 1), rate(0, 3), rate(18, 19)}, {2, 3, 4, 190 * 1.5}));
   testing::write_file("short.dat", "1 2\n3");

@@ -72,14 +72,6 @@ std::uint64_t state_set(const SitePatterns& patterns, std::size_t taxon, std::si
   return set;
 }
 
-std::vector<double> flat(const Parameters& parameters) {
-  std::vector<double> all;
-  for (const Parameter& parameter : parameters.list()) {
-    all.insert(all.end(), parameter.values.begin(), parameter.values.end());
-  }
-  return all;
-}
-
 std::filesystem::path write_file(const std::string& name, std::string_view content) {
   const std::filesystem::path path = std::filesystem::path(::testing::TempDir()) / name;
   std::ofstream(path, std::ios::binary) << content;

@@ -32,9 +32,6 @@ Evaluation evaluate(const Alignment& alignment, const Tree& tree, const std::str
 /// A bit for each state that a taxon allows in a pattern.
 std::uint64_t state_set(const SitePatterns& patterns, std::size_t taxon, std::size_t pattern);
 
-/// All entries, in order.
-std::vector<double> flat(const Parameters& parameters);
-
 /// Writes a file in the test's temporary folder.
 std::filesystem::path write_file(const std::string& name, std::string_view content);
 

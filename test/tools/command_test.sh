@@ -44,6 +44,9 @@ expect 0 "$run.summary.tree" 'length_95%_CI={' true
 expect 2 "$err" '--overwrite or --resume' '$felsen sample data/dna.json --prefix $run'
 expect 2 "$err" 'requires --prefix' '$felsen fit data/dna.json --mcmctree'
 expect 0 "$run-fit.in.BV" Hessian '$felsen fit data/dated.json --prefix $run-fit --mcmctree'
+expect 0 "$run-fit.rooted.nwk" '16 1' true
+expect 0 "$out" 'HKY (HKY85)' '$felsen models'
+expect 0 "$out" '"rate_sigma"' '$felsen schema'
 
 expect 2 "$err" evaluate '$felsen'
 expect 2 "$err" --tre '$felsen evaluate --tre x'

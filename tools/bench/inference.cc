@@ -7,11 +7,12 @@
 #include <chrono>
 #include <cmath>
 
+#include "src/analyses/fit/mode.h"
+#include "src/analyses/fit/start.h"
+#include "src/analyses/posterior/coordinates.h"
+#include "src/analyses/posterior/identifiability.h"
+#include "src/analyses/sample/default_priors.h"
 #include "src/job/commands.h"
-#include "src/posterior/conventions.h"
-#include "src/posterior/coordinates.h"
-#include "src/posterior/search.h"
-#include "src/posterior/start.h"
 #include "tools/bench/measurements.h"
 #include "tools/bench/timing.h"
 
@@ -55,13 +56,10 @@ Reached run_iqtree(const std::string& alignment, const std::string& tree,
   return {std::stod(report.substr(report.find(label) + label.size(), 40)), seconds};
 }
 
-Posterior prepared(const std::string& alignment_path, const std::string& tree_path,
-                   const std::string& model_text, const Assumptions& assumptions) {
-  const Alignment alignment = read_alignment(alignment_path);
+JointModel prepared(const std::string& alignment, const std::string& tree_path,
+                    const std::string& model, const PosteriorOptions& options) {
   const Tree tree = read_tree(tree_path);
-  const Model model = Model::parse(model_text);
-  const SitePatterns patterns(alignment, model.alphabet_for(alignment), tree.tip_names());
-  Posterior posterior({{{"", patterns, model}}, {}, {}}, tree, assumptions);
+  JointModel posterior({read_alignment(alignment), tree, Model::parse(model)}, tree, options);
   hold_undetermined(posterior, {});
   choose_start(posterior, {});
   return posterior;
@@ -84,7 +82,7 @@ void report_fits(const std::vector<std::tuple<std::string, std::string, std::str
       if (std::isnan(own.seconds) && value >= peer.log_likelihood) own.seconds = watch.seconds();
       return true;
     };
-    Posterior posterior = prepared(alignment, tree, model, {});
+    JointModel posterior = prepared(alignment, tree, model, {});
     find_mode(posterior, {.goes_on = note});
 
     const Stopwatch whole;
@@ -105,8 +103,8 @@ void report_dated(const std::vector<std::pair<std::string, std::string>>& data, 
       "gradient, "
       "ms | ratio |\n| --- | --- | --- | --- |\n");
   for (const auto& [alignment, tree] : data) {
-    Posterior posterior = prepared(alignment, tree, "GTR+FO+G4",
-                                   {.clock = Clock::kStrict, .tree_prior = TreePrior()});
+    JointModel posterior =
+        prepared(alignment, tree, "GTR+FO+G4", {.clock = Clock(), .tree_prior = TreePrior()});
     hold_units(posterior);
     add_default_priors(posterior);
     const Coordinates coordinates(posterior, Purpose::kSampling);
@@ -116,11 +114,11 @@ void report_dated(const std::vector<std::pair<std::string, std::string>>& data, 
     const auto of_posterior = [&] {
       step = -step;
       for (double& entry : x) entry += step;
-      if (!std::isfinite(coordinates.log_density(x, gradient))) {
+      if (!std::isfinite(coordinates.log_density()(x, gradient))) {
         throw std::runtime_error("the posterior is zero at its start");
       }
     };
-    const Partition& partition = posterior.data.partitions()[0];
+    const Partition& partition = posterior.likelihood.partitions()[0];
     const Tree substitutions(
         posterior.tree.parents(),
         posterior.likelihood_parameters(posterior.parameters)["branch_lengths"],

@@ -4,7 +4,7 @@
 
 #include <stdexcept>
 
-#include "src/likelihood/native.h"
+#include "src/likelihood/pruning_data.h"
 #include "tools/bench/peers.h"
 #include "tools/bench/timing.h"
 

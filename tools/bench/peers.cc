@@ -4,8 +4,6 @@
 #include <set>
 
 #include "src/kernels/binary_tree.h"
-#include "src/models/site_model.h"
-#include "src/phylo/statistics.h"
 #include "src/support/fail.h"
 
 namespace felsen::bench {
@@ -42,13 +40,13 @@ PeerProblem::PeerProblem(const Workload& workload)
     for (std::size_t i = 0; i < patterns.size(); ++i) sets.insert(state_set(tip, i));
   }
   state_sets.assign(sets.begin(), sets.end());
-  const SiteRates rates =
-      SiteModel(workload.model, patterns.alphabet(), [&] { return count_states(patterns); }, {})
-          .initial_rates();
+  const Likelihood likelihood = workload.likelihood();
+  const SubstitutionProcess rates =
+      likelihood.process(likelihood.parameters(workload.trees[0]).tensors());
   if (rates.invariant.defined() || workload.model.has_lewis_correction) {
     fail("the peers are compared without invariant sites or Lewis's correction");
   }
-  rate_matrix = rates.rate_matrix.to_vector();
+  rate_matrix = rates.rate_matrices.to_vector();
   frequencies = rates.frequencies.to_vector();
   category_rates = rates.rates.to_vector();
   category_weights = rates.weights.to_vector();

@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "felsen/version.h"
+#include "src/job/help.h"
 #include "src/kernels/targets.h"
 #include "tools/command/terminal.h"
 
@@ -23,6 +24,8 @@ class CommandLine {
     describe_fit();
     describe_sample();
     describe_simulate();
+    app.add_subcommand("models", "List the models, clocks and tree priors, with their parameters");
+    app.add_subcommand("schema", "Print the JSON schema of jobs");
     app.footer("Example:\n  felsen evaluate data/dna.json");
     app.set_version_flag("--version", "felsen " FELSEN_VERSION);
     app.require_subcommand(0, 1);
@@ -118,38 +121,43 @@ class CommandLine {
   }
 };
 
-job::Console console_for(const Team& team) {
+job::Console console_for(const ProcessGroup& processes) {
   job::Console console = standard_console();
-  if (team.rank > 0) console = {[](std::string_view) {}, {}, [](const std::string&) {}};
+  if (processes.rank > 0) console = {[](std::string_view) {}, {}, [](const std::string&) {}};
   // mpirun gives its processes terminals, whatever its own output is.
-  console.is_terminal = console.is_terminal && team.size == 1;
-  console.team = team;
+  console.is_terminal = console.is_terminal && processes.size == 1;
+  console.processes = processes;
   return console;
 }
 
-int run_command(int argc, char** argv, const Team& team) {
+int run_command(int argc, char** argv, const ProcessGroup& processes) {
   CommandLine line;
   try {
     line.app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return team.rank > 0 || line.app.exit(error) == 0 ? 0 : kBadInput;
+    return processes.rank > 0 || line.app.exit(error) == 0 ? 0 : kBadInput;
   }
   if (line.app.get_subcommands().empty()) {
-    if (team.rank == 0) std::cerr << line.app.help();
+    if (processes.rank == 0) std::cerr << line.app.help();
     return kBadInput;
   }
   const std::string name = line.app.get_subcommands()[0]->get_name();
+  const job::Console console = console_for(processes);
+  if (name == "models" || name == "schema") {
+    console.write(name == "models" ? job::list_models() : job::schema());
+    return 0;
+  }
+
   kernels::simd_target();  // A wrong FELSEN_SIMD is no fault of a file.
-  job::Job work = job::read_job(line.path, line.flags, team);
+  job::Job work = job::read_job(line.path, line.flags, processes);
   work.files = line.files;
-  if (team.size > 1 && work.options.threads == 0) work.options.threads = 1;
-  const job::Console console = console_for(team);
+  if (processes.size > 1 && work.options.threads == 0) work.options.threads = 1;
   if (name == "simulate") {
     job::simulate(work, console);
     return 0;
   }
-  // The members of a team would hear of a signal at different steps.
-  if (name != "evaluate" && team.size == 1) catch_interrupts();
+  // Several processes would hear of a signal at different steps.
+  if (name != "evaluate" && processes.size == 1) catch_interrupts();
   const auto command = name == "fit" ? job::fit : name == "sample" ? job::sample : job::evaluate;
   const bool is_clean = command(work, console);
   return is_interrupted() ? kInterrupted : is_clean ? 0 : kBadInput;
@@ -157,11 +165,11 @@ int run_command(int argc, char** argv, const Team& team) {
 
 }  // namespace
 
-int run(int argc, char** argv, const Team& team,
+int run(int argc, char** argv, const ProcessGroup& processes,
         const std::function<void(int, const std::string&)>& on_failure) {
   std::signal(SIGPIPE, SIG_IGN);  // A closed pipe is then a failed write.
   try {
-    const int status = run_command(argc, argv, team);
+    const int status = run_command(argc, argv, processes);
     finish_output();
     return status;
   } catch (const InputError& error) {

@@ -1,0 +1,55 @@
+// The results of analyses as pages and files. docs/inference.md describes them.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "felsen/fit.h"
+#include "felsen/sample.h"
+
+namespace felsen {
+
+/// One HTML page that needs no other file. A sample must have draws.
+std::string to_html(const Fit& fitted, std::string_view title);
+std::string to_html(const Sample& sampled, std::string_view title);
+
+/// A NEXUS file for FigTree, with the mean heights or lengths and their intervals. Likewise.
+std::string summary_tree(const Sample& sampled);
+
+/// The tree file for PAML's MCMCTree, to which a user adds the calibrations. Throws `InputError`
+/// unless the tree is rooted and binary, with three tips or more.
+std::string mcmctree_tree(const Tree& rooted, const Warn& warn = {});
+/// Its file in.BV.
+std::string mcmctree_expansions(const Fit& fitted);
+
+/// Writes a run as it grows: a log and a file of trees for each chain, and the state of all. Each
+/// file is whole at every moment. One that cannot be written throws `std::system_error`.
+class TraceWriter {
+ public:
+  /// What follows the prefix in the names of the files.
+  static std::vector<std::string> suffixes(std::size_t chains);
+
+  explicit TraceWriter(std::string prefix);
+  TraceWriter(TraceWriter&&) noexcept;
+  TraceWriter& operator=(TraceWriter&&) noexcept;
+  ~TraceWriter();
+
+  /// For `SampleOptions::observe`. The first call replaces the files, and later ones append the new
+  /// draws, and save the state every two seconds.
+  void update(const Sample& sampled);
+  /// The same, and saves the state now.
+  void finish(const Sample& sampled);
+
+ private:
+  class Files;
+  std::string prefix_;
+  std::unique_ptr<Files> files_;
+};
+
+/// From those files. Throws `InputError` if they are missing or damaged.
+Checkpoint read_checkpoint(const std::string& prefix);
+
+}  // namespace felsen

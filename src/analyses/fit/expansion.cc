@@ -1,0 +1,73 @@
+#include "src/analyses/fit/expansion.h"
+
+#include <algorithm>
+
+#include "felsen/fit.h"
+#include "src/analyses/fit/mode.h"
+#include "src/support/fail.h"
+
+namespace felsen {
+
+Tree derooted(const Tree& rooted) {
+  for (int node = 0; node <= rooted.root(); ++node) {
+    const std::size_t count = rooted.children(node).size();
+    if ((count == 0 || count == 2) && rooted.branch_count() > 2) continue;
+    fail("MCMCTree needs a rooted binary tree of three tips or more, and {} has {} children",
+         node == rooted.root() ? "the root" : "a node", count);
+  }
+  const std::span<const int> sides = rooted.children(rooted.root());
+  const int removed = sides[rooted.is_tip(sides[0]) ? 1 : 0];
+  const int joined = sides[0] + sides[1] - removed;
+
+  std::vector<int> order = rooted.preorder();
+  order.erase(order.begin());
+  std::ranges::rotate(order, std::ranges::find(order, removed));
+  order.erase(order.begin());
+
+  std::vector<int> numbers(rooted.root() + 1, static_cast<int>(order.size()));
+  std::vector<int> parents;
+  std::vector<double> lengths;
+  std::vector<std::string> labels;
+  for (const int node : order) {
+    numbers[node] = static_cast<int>(parents.size());
+    parents.push_back(numbers[rooted.parents()[node]]);
+    lengths.push_back(rooted.lengths()[node] + (node == joined ? rooted.lengths()[removed] : 0));
+    labels.push_back(rooted.is_tip(node) ? rooted.labels()[node] : "");
+  }
+  labels.emplace_back();
+  return {std::move(parents), std::move(lengths), std::move(labels)};
+}
+
+std::vector<Expansion> expand_partitions(const Fit& fitted) {
+  const JointModel& whole = JointModel::of(fitted.posterior);
+  const Likelihood& likelihood = whole.likelihood;
+  const Tree unrooted = derooted(
+      whole.tree.with_lengths(whole.likelihood_values(whole.parameters.tensors())[0].to_vector()));
+
+  std::vector<Expansion> expansions;
+  for (Partition partition : likelihood.partitions()) {
+    partition.name.clear();
+    JointModel own(Likelihood({partition}, likelihood.options(), {}, likelihood.processes()),
+                   unrooted, {});
+    auto next = own.parameters.list().begin() + 1;
+    for (std::size_t position = 0; position < whole.table.size(); ++position) {
+      if (whole.table[position].partition != expansions.size()) continue;
+      const std::vector<double>& values = whole.parameters.list()[position].values;
+      if (whole.table[position].role == Role::kRelativeRate) {
+        for (double& length : own.parameters.list()[0].values) length *= values[0];
+      } else {
+        next->values = values;
+        next++->fixed.assign(values.size(), true);
+      }
+    }
+
+    find_mode(own);
+    const Evaluation at = own.likelihood.evaluate(own.topology, own.parameters,
+                                                  {.gradient = true, .score_products = true});
+    expansions.push_back(
+        {own.tree_at(own.parameters), at.gradient.list()[0].values, at.score_products.entries});
+  }
+  return expansions;
+}
+
+}  // namespace felsen

@@ -1,0 +1,78 @@
+#include "felsen/fit.h"
+
+#include "src/analyses/fit/mode.h"
+#include "src/analyses/fit/standard_errors.h"
+#include "src/analyses/fit/start.h"
+#include "src/analyses/monitoring.h"
+#include "src/analyses/posterior/evaluation.h"
+#include "src/analyses/posterior/identifiability.h"
+#include "src/support/fail.h"
+#include "src/support/strings.h"
+
+namespace felsen {
+namespace {
+
+/// With more free entries than this, standard errors must be asked for.
+constexpr std::size_t kMostForStandardErrors = 500;
+
+void add_standard_errors(Fit& fitted, const FitOptions& options, const Monitor& monitor) {
+  const std::size_t free = fitted.parameters.free_entries().size();
+  if (!options.standard_errors.value_or(true)) return;
+  if (!fitted.converged) {
+    fitted.notes.emplace_back("There are no standard errors, since the fit has not converged.");
+  } else if (free > kMostForStandardErrors && !options.standard_errors.has_value()) {
+    fitted.notes.push_back(fmt::format(
+        "With {} free entries, standard errors are left out unless standard_errors are asked for.",
+        free));
+  } else {
+    show_progress(monitor, "standard errors");
+    StandardErrors errors = standard_errors(JointModel::of(fitted.posterior));
+    fitted.standard_errors = std::move(errors.values);
+    fitted.notes.insert(fitted.notes.end(), errors.notes.begin(), errors.notes.end());
+  }
+}
+
+}  // namespace
+
+Fit fit(const Likelihood& likelihood, const Tree& tree, const PosteriorOptions& model,
+        const FitOptions& options, const Monitor& monitor) {
+  JointModel joint(likelihood, tree, model);
+  hold_undetermined(joint, monitor.warn);
+  hold_degenerate(joint, monitor.warn);
+  show_progress(monitor, "finding a start");
+  std::optional<RootToTip> root_to_tip = choose_start(joint, monitor.warn);
+
+  const auto goes_on = [&](std::size_t iteration, double value) {
+    show_progress(monitor, fmt::format("iteration {}: {:.4f}", iteration, value));
+    return !is_cancelled(monitor);
+  };
+  const LocalMaximum mode = find_mode(joint, {.tolerance = options.tolerance,
+                                              .most_iterations = options.most_iterations,
+                                              .goes_on = goes_on});
+  if (!mode.at_limits.empty()) {
+    tell(monitor.warn, "the data set no limit to {}, so the optimiser stopped at its own",
+         shown_list(mode.at_limits));
+  }
+  if (!mode.converged) {
+    tell(monitor.warn, "the fit ended after {} iterations, and has not converged", mode.iterations);
+  }
+
+  std::vector<std::string> notes = hold_units(joint);
+  const PosteriorEvaluation at = evaluate(joint, {});
+  const Posterior posterior = std::move(joint).finish();
+  const Parameters& estimates = posterior.parameters();
+  Fit fitted{.posterior = posterior,
+             .parameters = estimates,
+             .tree = posterior.tree_at(estimates),
+             .log_likelihood = at.log_likelihood,
+             .log_prior = at.log_prior,
+             .root_date = posterior.root_date(estimates),
+             .converged = mode.converged,
+             .iterations = mode.iterations,
+             .notes = std::move(notes),
+             .root_to_tip = std::move(root_to_tip)};
+  add_standard_errors(fitted, options, monitor);
+  return fitted;
+}
+
+}  // namespace felsen

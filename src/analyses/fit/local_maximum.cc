@@ -1,0 +1,121 @@
+#include "src/analyses/fit/local_maximum.h"
+
+#include <cmath>
+#include <map>
+
+#include "src/analyses/posterior/coordinates.h"
+#include "src/support/random.h"
+
+namespace felsen {
+namespace {
+
+class Curvatures {
+ public:
+  Curvatures(const JointModel& model, const Coordinates& coordinates)
+      : model_(model), coordinates_(coordinates) {
+    // Each partition's parameters are independent of another's, but for the relative rates. So the
+    // first of all partitions are moved together, then the second, and so on.
+    std::vector<std::int64_t> groups;
+    for (const ParameterTable::Row& row : model.table.rows()) {
+      const bool is_alone = !row.partition || row.role == Role::kRelativeRate;
+      const bool follows =
+          !groups.empty() && model.table[groups.size() - 1].partition == row.partition;
+      groups.push_back(is_alone ? -1 - std::ssize(groups) : follows ? groups.back() + 1 : 0);
+    }
+    for (std::size_t i = 0; i < coordinates.axes().size(); ++i) {
+      const auto& [position, entry, link] = coordinates.axes()[i];
+      if (!model.makes_lengths(position)) probes_[{groups[position], entry}].push_back(i);
+    }
+  }
+
+  std::vector<double> operator()(std::span<double> position) const {
+    coordinates_.choose_idle_ratios(position);
+    const std::vector<double> x(position.begin(), position.end());
+    std::vector<double> curvatures = of_lengths(x);
+    measure_others(x, curvatures);
+    for (double& curvature : curvatures) {
+      if (!(curvature > 1 && std::isfinite(curvature))) curvature = 1;
+    }
+    return curvatures;
+  }
+
+ private:
+  /// The information that counts of changes on each branch would hold. Where a coordinate moves
+  /// many branches, their sum of squares is estimated with random signs.
+  std::vector<double> of_lengths(const std::vector<double>& x) const {
+    const double sites = model_.site_count();
+    const ad::Value lengths = model_.likelihood_values(coordinates_.parameters(x).tensors())[0];
+    const int probes = model_.time_tree ? 16 : 1;
+    Random random{0};
+    std::vector<double> sums(x.size());
+    for (int probe = 0; probe < probes; ++probe) {
+      std::vector<double> weights;
+      for (const double length : lengths.doubles()) {
+        // A long branch tells little, since its changes overwrite each other.
+        const double information = sites / (length + 0.1 / sites) / (1 + 4 * length * length);
+        weights.push_back(std::copysign(std::sqrt(information), random.uniform() - 0.5));
+      }
+      const std::vector<double> slopes = coordinates_.slopes_of_lengths(x, weights);
+      for (std::size_t i = 0; i < x.size(); ++i) sums[i] += slopes[i] * slopes[i] / probes;
+    }
+    return sums;
+  }
+
+  /// By differences of the gradient.
+  void measure_others(const std::vector<double>& x, std::vector<double>& curvatures) const {
+    constexpr double kStep = 1e-5;
+    if (probes_.empty()) return;
+    std::vector<double> before(x.size());
+    std::vector<double> after(x.size());
+    coordinates_.log_density()(x, before);
+    for (const auto& [group, axes] : probes_) {
+      std::vector<double> moved = x;
+      for (const std::size_t i : axes) {
+        moved[i] += x[i] + kStep < coordinates_.axes()[i].link.bounds().high ? kStep : -kStep;
+      }
+      if (!std::isfinite(coordinates_.log_density()(moved, after))) continue;
+      for (const std::size_t i : axes) {
+        curvatures[i] = std::abs((after[i] - before[i]) / (moved[i] - x[i]));
+      }
+    }
+  }
+
+  const JointModel& model_;
+  const Coordinates& coordinates_;
+  /// The axes that one difference measures.
+  std::map<std::pair<std::int64_t, std::size_t>, std::vector<std::size_t>> probes_;
+};
+
+std::vector<std::string> at_limits(const JointModel& model, const Coordinates& coordinates,
+                                   const std::vector<double>& x) {
+  std::vector<std::string> labels;
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    const auto& [position, entry, link] = coordinates.axes()[i];
+    const Interval allowed = model.range_of(position, entry);
+    const bool is_height = model.time_tree && position == 0;
+    const bool is_ratio = is_height && link.kind == Link::kLinear;
+    if ((!is_ratio && x[i] >= link.bounds().high && link.range.high < allowed.high) ||
+        (!is_height && x[i] <= link.bounds().low && link.range.low > allowed.low)) {
+      labels.push_back(model.parameters.list()[position].label(entry));
+    }
+  }
+  return labels;
+}
+
+}  // namespace
+
+LocalMaximum maximize_locally(JointModel& model, MaximizeOptions options) {
+  const Coordinates coordinates(model, Purpose::kOptimizing);
+  for (const Coordinates::Axis& axis : coordinates.axes()) {
+    options.lower.push_back(axis.link.bounds().low);
+    options.upper.push_back(axis.link.bounds().high);
+  }
+  options.curvatures = Curvatures(model, coordinates);
+  const Maximum maximum = maximize(coordinates.log_density(), coordinates.start(), options);
+  LocalMaximum found{maximum.value, maximum.iterations, maximum.converged,
+                     at_limits(model, coordinates, maximum.position)};
+  model.parameters = coordinates.parameters(maximum.position);
+  return found;
+}
+
+}  // namespace felsen

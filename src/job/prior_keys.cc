@@ -1,0 +1,102 @@
+#include "src/job/prior_keys.h"
+
+#include "src/job/model_keys.h"
+
+namespace felsen::job {
+namespace {
+
+Distribution read_distribution(const Field& field, std::vector<std::string> other_keys = {}) {
+  field.require_object();
+  Distribution distribution{
+      static_cast<Distribution::Kind>(field.at("distribution").choice(Distribution::names()))};
+  const std::vector<std::string>& keys = Distribution::keys(distribution.kind);
+  other_keys.insert(other_keys.end(), keys.begin(), keys.end());
+  other_keys.emplace_back("distribution");
+  field.require_keys_among(other_keys);
+  for (const std::string& key : keys) {
+    if (distribution.kind == Distribution::kDirichlet) {
+      distribution.arguments = field.at(key).numbers();
+    } else {
+      distribution.arguments.push_back(field.at(key).number());
+    }
+  }
+  at_place(field.path(), [&] { distribution.validate(); });
+  return distribution;
+}
+
+void read_values(const Field& field, const ModelDescription& model, PosteriorOptions& options) {
+  for (const ParameterDescription& parameter : model.parameters) {
+    if (const auto value = field.find(parameter.name))
+      options.values[parameter.name] = value->numbers();
+  }
+}
+
+void read_clock(const Field& field, const std::filesystem::path& folder, Job& job) {
+  const std::vector<ModelDescription> all = describe_models({ModelKind::kClock});
+  field.require_keys_among(keys_of(all, {"model", "dates"}));
+  const auto name = field.find("model");
+  const ModelDescription model = name ? chosen_model(*name, ModelKind::kClock) : all[0];
+  job.posterior.clock = Clock{model.name};
+  read_values(field, model, job.posterior);
+  for (const ModelDescription& other : all) {
+    for (const std::string& key : keys_of({other}, {})) {
+      if (!field.find(key) || job.posterior.values.contains(key)) continue;
+      fail("{} needs the model {}", field.at(key).path(), other.name);
+    }
+  }
+
+  if (const auto dates = field.find("dates"); dates && dates->is_string()) {
+    job.date_table = dates->file_in(folder);
+  } else if (dates) {
+    dates->require_keys_among({"pattern"});
+    job.date_pattern = dates->at("pattern").string();
+  }
+}
+
+void read_tree_prior(const Field& field, PosteriorOptions& options) {
+  field.require_object();
+  const ModelDescription model = chosen_model(field.at("model"), ModelKind::kTreePrior);
+  field.require_keys_among(keys_of({model}, {"model"}));
+  read_values(field, model, options);
+  TreePrior& prior = options.tree_prior.emplace(TreePrior{model.name});
+  for (const ParameterDescription& constant : model.constants) {
+    prior.constants[constant.name] = field.at(constant.name).number();
+  }
+}
+
+Calibration read_calibration(const Field& field) {
+  Calibration calibration{{}, read_distribution(field, {"tips"})};
+  for (const Field& tip : field.at("tips").items()) calibration.tips.push_back(tip.string());
+  return calibration;
+}
+
+}  // namespace
+
+void read_prior_keys(const Field& root, const std::filesystem::path& folder, Job& job) {
+  PosteriorOptions& options = job.posterior;
+  if (const auto clock = root.find("clock")) read_clock(*clock, folder, job);
+  for (const char* key : {"tree_prior", "calibrations"}) {
+    if (root.find(key) && !root.find("clock")) fail("{} needs the key 'clock'", key);
+  }
+  if (const auto prior = root.find("tree_prior")) read_tree_prior(*prior, options);
+  if (const auto priors = root.find("priors")) {
+    for (const auto& [label, prior] : priors->members()) {
+      options.priors.emplace_back(label, read_distribution(prior));
+    }
+  }
+  if (const auto calibrations = root.find("calibrations")) {
+    for (const Field& item : calibrations->items()) {
+      options.calibrations.push_back(read_calibration(item));
+    }
+  }
+  if (const auto parameters = root.find("parameters")) {
+    for (const auto& [name, value] : parameters->members()) {
+      options.values[name] = value.numbers();
+    }
+  }
+  if (const auto fixed = root.find("fixed")) {
+    for (const Field& name : fixed->items()) options.fixed.push_back(name.string());
+  }
+}
+
+}  // namespace felsen::job

@@ -1,0 +1,125 @@
+#include "src/kernels/message.h"
+
+#include <algorithm>
+#include <new>
+#include <numeric>
+#include <utility>
+
+namespace felsen::kernels {
+
+void Message::adopt_plans(const Message& other) {
+  stages_.resize(other.stages_.size());
+  for (std::size_t i = 0; i < stages_.size(); ++i) {
+    stages_[i].classes = other.stages_[i].classes;
+    stages_[i].plan = other.stages_[i].plan;
+  }
+}
+
+Table Message::Stage::table(const Layout& layout) const {
+  const Out all = plain(numbers.get());
+  return {all, all, classes->count * layout.row_size};
+}
+
+void Message::Stage::make_room(const Layout& layout) {
+  const std::size_t size = table(layout).slab_stride * layout.slabs();
+  if (size <= capacity && 4 * size > capacity) return;
+  capacity = 0;
+  numbers = hwy::AllocateAligned<double>(size);
+  if (!numbers) throw std::bad_alloc();
+  capacity = size;
+}
+
+MessageMaker::MessageMaker(const TipData& tips, std::size_t categories)
+    : tips_(tips),
+      kernels_(step_kernels(tips.states, categories, false)),
+      patterns_(tips.codes[0].size()),
+      tip_partials_((tips.row_count() + 1) * kernels_.layout.row_size),
+      identities_(categories * tips.states * tips.states),
+      each_row_(std::max(patterns_, tips.code_bound)),
+      class_table_(patterns_) {
+  lay_out_tips(kernels_.layout, plain(tips.partials.data()), tips.row_count(),
+               plain(tip_partials_.data()));
+  write_identities(kernels_.layout, identities_.data());
+  std::iota(each_row_.begin(), each_row_.end(), 0);
+}
+
+void MessageMaker::plan(const Stage& left, const Stage& right, Stage& stage) {
+  if (stage.plan && stage.plan->of_left == left.classes && stage.plan->of_right == right.classes) {
+    return;
+  }
+  Message::Classes classes{std::vector<std::uint32_t>(patterns_)};
+  classes.count =
+      class_table_.pair_up(left.classes->rows.data(), left.classes->count,
+                           right.classes->rows.data(), right.classes->count, classes.rows.data());
+  stage.plan = std::make_shared<const Message::Plan>(
+      Message::Plan{left.classes,
+                    right.classes,
+                    {class_table_.left.data(), class_table_.left.data() + classes.count},
+                    {class_table_.right.data(), class_table_.right.data() + classes.count}});
+
+  // Classes are numbered by their first patterns, so the same tips give the same list. Keeping the
+  // old one keeps the plans that build on it.
+  if (!stage.classes || stage.classes->rows != classes.rows) {
+    stage.classes = std::make_shared<const Message::Classes>(std::move(classes));
+  }
+}
+
+void MessageMaker::compute(const double* matrices, const Child& left, const Child& right,
+                           Stage& stage) {
+  const Layout& layout = kernels_.layout;
+  stage.make_room(layout);
+  stage.shifts.clear();
+  const Step step{plain(matrices), {}, left, right, stage.table(layout), stage.classes->count};
+  const Scratch scratch(false);
+  if (kernels_.forward(layout, step, scratch.take(kernels_.workspace_size)) >= kSafeMessage) return;
+
+  rescalings_.clear();
+  rescale(layout, step.own, step.row_count, rescalings_);
+  if (!rescalings_.empty()) stage.shifts.start(step.row_count, layout.categories);
+  for (const Rescaling& rescaling : rescalings_) stage.shifts.add(rescaling);
+}
+
+void MessageMaker::join(const Stage& left, const Stage* right, const double* matrices,
+                        Stage& stage) {
+  const Layout& layout = kernels_.layout;
+  const Stage& second = right ? *right : left;
+  plan(left, second, stage);
+  const std::uint32_t* left_rows = stage.plan->left_rows.data();
+  const std::uint32_t* right_rows = right ? stage.plan->right_rows.data() : nullptr;
+  compute(matrices, {left.table(layout), left_rows}, {second.table(layout), right_rows}, stage);
+
+  for (const auto& [input, rows] : {std::pair(&left, left_rows), std::pair(right, right_rows)}) {
+    if (!input || input->shifts.empty()) continue;
+    stage.shifts.start(stage.classes->count, layout.categories);
+    stage.shifts.inherit(input->shifts, rows);
+  }
+}
+
+void MessageMaker::from_tip(std::int32_t taxon, const double* matrices, Message& message) {
+  message.stages_.resize(1);
+  Stage& stage = message.stages_[0];
+  if (!stage.classes) {
+    std::vector<std::uint32_t> codes(patterns_);
+    if (taxon != kNoTaxon) std::ranges::copy(tips_.codes[taxon], codes.begin());
+    const std::size_t count = std::ranges::max(codes) + 1;
+    stage.classes =
+        std::make_shared<const Message::Classes>(Message::Classes{std::move(codes), count});
+  }
+  const std::size_t first_row = taxon == kNoTaxon ? tips_.row_count() : tips_.first_rows[taxon];
+  const Out own = plain(tip_partials_.data()) + first_row * kernels_.layout.row_size;
+  const Table partials{own, own, 0};
+  compute(matrices, {partials, each_row()}, {partials, nullptr}, stage);
+}
+
+void MessageMaker::from_product(std::span<const Message* const> inputs, const double* matrices,
+                                Message& message) {
+  std::vector<Stage>& stages = message.stages_;
+  stages.resize(std::max<std::size_t>(inputs.size() - 1, 1));
+  const Stage* left = &inputs[0]->stages_.back();
+  for (std::size_t i = 0; i < stages.size(); left = &stages[i++]) {
+    join(*left, inputs.size() > 1 ? &inputs[i + 1]->stages_.back() : nullptr,
+         i + 1 == stages.size() ? matrices : identities(), stages[i]);
+  }
+}
+
+}  // namespace felsen::kernels

@@ -1,0 +1,184 @@
+#include "src/likelihood/evaluation.h"
+
+#include <algorithm>
+
+#include "src/ad/lists.h"
+#include "src/likelihood/blank_results.h"
+#include "src/support/fail.h"
+#include "src/support/limits.h"
+
+namespace felsen {
+namespace {
+
+using ad::Value;
+using ad::Values;
+
+void check_parameters(const ParameterTable& table, const Parameters& given, std::size_t branches) {
+  if (given.list().size() != table.size()) {
+    fail("there are {} parameters, not {}", given.list().size(), table.size());
+  }
+  for (std::size_t i = 0; i < table.size(); ++i) {
+    const Parameter& parameter = given.list()[i];
+    const std::size_t size = i == 0 ? branches : table[i].values.size();
+    if (parameter.name != table[i].name || parameter.values.size() != size) {
+      fail("parameter {} must be {} with {} entries, and is {} with {}", i, table[i].name, size,
+           parameter.name, parameter.values.size());
+    }
+    if (parameter.domain != table[i].domain) fail("the domain of {} cannot change", parameter.name);
+    parameter.validate();
+  }
+}
+
+class Evaluator {
+ public:
+  Evaluator(const WholeLikelihood& whole, const Value& topology, const Parameters& parameters)
+      : whole_(whole), topology_(topology), parameters_(parameters), values_(parameters.tensors()) {
+    for (const Parameter& parameter : parameters.list()) is_free_.push_back(parameter.is_free());
+  }
+
+  Evaluation run(const Request& request) const {
+    check_sizes(request);
+    Evaluation result = blank_result(parameters_, request);
+    add_derivatives(request, result);
+    if (request.hessian) add_matrix(Quantity::kHessian, result.hessian);
+    if (request.score_products) add_matrix(Quantity::kScoreProducts, result.score_products);
+
+    result.sites.resize(whole_.partitions().size());
+    if (request.site_log_likelihoods) {
+      add_by_site(Quantity::kPatternLogLikelihoods, &SiteResults::log_likelihoods, result);
+    }
+    if (request.site_rates) add_by_site(Quantity::kPatternRates, &SiteResults::rates, result);
+    if (request.ancestral_states) {
+      add_by_site(Quantity::kAncestralStates, &SiteResults::ancestral_states, result);
+    }
+    return result;
+  }
+
+ private:
+  std::size_t internal_nodes() const {
+    return values_[0].shape()[0] + 1 - whole_.partitions()[0].patterns.taxa().size();
+  }
+
+  void check_sizes(const Request& request) const {
+    if (!request.ancestral_states && !request.score_products) return;
+    std::size_t site_states = 0;
+    std::size_t most_patterns = 0;
+    for (const Partition& partition : whole_.partitions()) {
+      site_states += partition.patterns.pattern_of_site().size() * partition.patterns.state_count();
+      most_patterns = std::max(most_patterns, partition.patterns.size());
+    }
+    if ((request.ancestral_states && internal_nodes() * site_states > limits::kResultEntries) ||
+        (request.score_products &&
+         parameters_.free_entries().size() * most_patterns > limits::kResultEntries)) {
+      fail("ancestral_states and score_products may each take {} numbers, and these data need more",
+           limits::kResultEntries);
+    }
+  }
+
+  /// Writes the free entries of a vector for each parameter.
+  void write_free(const std::vector<std::vector<double>>& vectors, Parameters& free) const {
+    auto next = free.list().begin();
+    for (std::size_t position = 0; position < vectors.size(); ++position) {
+      if (!is_free_[position]) continue;
+      for (std::size_t i = 0; i < next->values.size(); ++i) {
+        if (!next->is_fixed(i)) next->values[i] = vectors[position][i];
+      }
+      ++next;
+    }
+  }
+
+  void add_derivatives(const Request& request, Evaluation& result) const {
+    const Order order = request.direction  ? Order::kHvp
+                        : request.gradient ? Order::kGradient
+                                           : Order::kValue;
+    const Derivatives sums = whole_.differentiate(
+        order, order == Order::kValue ? ad::Mask(is_free_.size()) : is_free_, topology_, values_,
+        request.direction ? direction_like(parameters_, *request.direction).tensors() : Values());
+    result.log_likelihood = sums.value;
+    if (request.gradient) write_free(sums.gradient, result.gradient);
+    if (request.direction) write_free(sums.hvp, result.hvp);
+  }
+
+  void add_matrix(Quantity quantity, LabelledMatrix& sums) const {
+    const std::vector<Values> terms = whole_.compute(
+        quantity, is_free_, topology_, values_, {},
+        [&](std::size_t partition) { return !ad::any(whole_.of_partition(partition, is_free_)); });
+    for (std::size_t partition = 0; partition < terms.size(); ++partition) {
+      if (terms[partition].empty()) continue;
+      const std::span<const double> own = terms[partition][0].doubles();
+      const std::size_t size = terms[partition][0].shape()[0];
+      const auto rows = rows_of(partition);
+      for (const auto& [i, row] : rows) {
+        for (const auto& [j, column] : rows) {
+          sums.entries[row * sums.labels.size() + column] +=
+              (own[i * size + j] + own[j * size + i]) / 2;
+        }
+      }
+    }
+    whole_.sum_over_processes({sums.entries});
+  }
+
+  /// For each of a partition's free entries: its row in that one's matrix, and in the whole.
+  std::vector<std::pair<std::size_t, std::size_t>> rows_of(std::size_t partition) const {
+    std::vector<std::pair<std::size_t, std::size_t>> rows;
+    std::size_t own_row = 0;
+    std::size_t whole_row = 0;
+    for (std::size_t position = 0; position < is_free_.size(); ++position) {
+      const Parameter& parameter = parameters_.list()[position];
+      const bool is_own = whole_.table()[position].partition.value_or(partition) == partition;
+      for (std::size_t i = 0; i < parameter.values.size(); ++i) {
+        if (parameter.is_fixed(i)) continue;
+        if (is_own) rows.emplace_back(own_row + i, whole_row);
+        ++whole_row;
+      }
+      if (is_own && is_free_[position]) {
+        own_row += position == 0 ? topology_.shape()[0] : parameter.values.size();
+      }
+    }
+    return rows;
+  }
+
+  /// Turns each process's `[node][pattern][state]` into `[node][site][state]`. Most quantities have
+  /// neither nodes nor states.
+  void add_by_site(Quantity quantity, std::vector<double> SiteResults::* member,
+                   Evaluation& result) const {
+    const std::vector<Values> shares =
+        whole_.compute(quantity, ad::Mask(is_free_.size()), topology_, values_);
+    for (std::size_t partition = 0; partition < shares.size(); ++partition) {
+      const SitePatterns& patterns = whole_.partitions()[partition].patterns;
+      const auto [first, count] = whole_.part(partition).share();
+      const Value& share = shares[partition][0];
+      const std::size_t nodes = share.rank() > 1 ? internal_nodes() : 1;
+      const std::size_t width = share.rank() > 1 ? patterns.state_count() : 1;
+
+      std::vector<double>& sites = result.sites[partition].*member;
+      sites.resize(nodes * patterns.pattern_of_site().size() * width);
+      double* next = sites.data();
+      for (std::size_t node = 0; node < nodes; ++node) {
+        for (const std::size_t pattern : patterns.pattern_of_site()) {
+          if (pattern >= first && pattern < first + count) {
+            std::copy_n(&share.doubles()[(node * count + pattern - first) * width], width, next);
+          }
+          next += width;
+        }
+      }
+      whole_.sum_over_processes({sites});
+    }
+  }
+
+  const WholeLikelihood& whole_;
+  const Value& topology_;
+  const Parameters& parameters_;
+  const Values values_;
+  ad::Mask is_free_;
+};
+
+}  // namespace
+
+Evaluation evaluate_tree(const WholeLikelihood& whole, const Value& topology, std::size_t branches,
+                         const Parameters& parameters, const Request& request) {
+  check_parameters(whole.table(), parameters, branches);
+  return Evaluator(whole, topology, parameters).run(request);
+}
+
+}  // namespace felsen

@@ -1,0 +1,36 @@
+// Finding models by name.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "src/models/clocks/clock_model.h"
+#include "src/models/priors/tree_prior_model.h"
+#include "src/models/rates/rate_model.h"
+#include "src/models/substitution/substitution_model.h"
+
+namespace felsen {
+
+struct Catalog {
+  std::vector<SubstitutionModel> substitution;
+  /// In the order of `RateVariation`.
+  std::vector<RateModel> rate_variation;
+  std::vector<ClockModel> clocks;
+  std::vector<TreePriorModel> tree_priors;
+};
+
+/// Every model that model_list.cc lists.
+const Catalog& catalog();
+
+/// By name or alias, in any case. Null if there is none.
+const SubstitutionModel* find_substitution_model(std::string_view name);
+
+// These throw an `InputError` that names the nearest model.
+
+/// That of a name, or of the path of a PAML file.
+SubstitutionModel substitution_model_of(const Model& model);
+const RateModel& rate_model_of(const Model& model);
+const ClockModel& clock_model_of(const Clock& clock);
+const TreePriorModel& tree_prior_model_of(const TreePrior& prior);
+
+}  // namespace felsen

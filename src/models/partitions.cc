@@ -1,0 +1,112 @@
+#include "felsen/partitions.h"
+
+#include <algorithm>
+
+#include "src/io/partitions.h"
+#include "src/phylo/alphabet.h"
+#include "src/support/strings.h"
+
+namespace felsen {
+namespace {
+
+/// RAxML names only the kind of data, and a NEXUS label need not be a model at all.
+Model model_of(const PartitionEntry& entry, const std::optional<Model>& otherwise,
+               const std::filesystem::path& folder, const Warn& warn) {
+  const std::string label = to_upper(entry.model);
+  const bool names_data = label == "DNA" || label == "DNAX" || label == "DNAF" || label == "MULTI";
+  if (otherwise && (names_data || label.empty())) return *otherwise;
+  if (label.empty()) fail("it has no model; give one in the file, or as the job's 'model'");
+  if (names_data) return Model::parse(label == "MULTI" ? "Mk" : label == "DNAX" ? "GTR+FO" : "GTR");
+  try {
+    return Model::parse(entry.model, folder);
+  } catch (const InputError&) {
+    if (!otherwise || label.find_first_of("+{") != std::string::npos) throw;
+    tell(warn, "{}: {} is not a model, so the job's is used", entry.place, shown(entry.model));
+    return *otherwise;
+  }
+}
+
+void require_column(std::size_t column, std::size_t length, const PartitionSpec& spec) {
+  if (column < length) return;
+  fail("the partition {} has the site {}, of only {}", shown(spec.name), column + 1, length);
+}
+
+/// With its sets of states written out, so that rows may differ in length.
+Alignment own_characters(const PartitionSpec& spec, const Alignment& alignment) {
+  alignment.validate();
+  require_column(std::ranges::max(spec.columns), alignment.length(), spec);
+  Alignment own{{},
+                alignment.source + ", in the partition " + shown(spec.name),
+                alignment.type,
+                alignment.symbols};
+  for (const Sequence& sequence : alignment.sequences) {
+    std::string& characters = own.sequences.emplace_back().characters;
+    for (const std::size_t column : spec.columns) {
+      const std::string* set = set_behind(sequence.characters[column], alignment);
+      set ? characters.append(*set) : characters.append(1, sequence.characters[column]);
+    }
+  }
+  return own;
+}
+
+}  // namespace
+
+Alphabet PartitionSpec::alphabet_for(const Alignment& alignment, const Warn& warn) const {
+  Alphabet alphabet = columns.empty() || alignment.sequences.empty()
+                          ? model.alphabet_for(alignment, warn)
+                          : model.alphabet_for(own_characters(*this, alignment), warn);
+  alphabet.genetic_code = genetic_code;
+  alphabet.ambiguity_is_missing = ambiguity_is_missing;
+  return alphabet;
+}
+
+std::vector<std::size_t> parse_columns(std::string_view sites, std::size_t length) {
+  return parse_sites(sites, length);
+}
+
+std::vector<PartitionSpec> read_partitions(const std::filesystem::path& path, std::size_t length,
+                                           const std::optional<Model>& model, int genetic_code,
+                                           const Warn& warn) {
+  std::vector<PartitionSpec> specs;
+  for (PartitionEntry& entry : read_partitions(Text::open(path), length)) {
+    Model own = at_place(entry.place + ": the partition " + shown(entry.name),
+                         [&] { return model_of(entry, model, path.parent_path(), warn); });
+    specs.push_back({entry.name, std::move(entry.columns), std::move(own), entry.relative_rate,
+                     entry.genetic_code.value_or(genetic_code)});
+  }
+  at_place(path.string(), [&] { require_each_site_once(specs, length); });
+  return specs;
+}
+
+void require_each_site_once(const std::vector<PartitionSpec>& specs, std::size_t length) {
+  if (specs.size() == 1 && specs[0].columns.empty()) return;
+  std::vector<const PartitionSpec*> owner(length);
+  for (const PartitionSpec& spec : specs) {
+    if (spec.columns.empty()) fail("the partition {} has no sites", shown(spec.name));
+    for (const std::size_t column : spec.columns) {
+      require_column(column, length, spec);
+      if (owner[column]) {
+        fail("site {} is in both of the partitions {} and {}", column + 1,
+             shown(owner[column]->name), shown(spec.name));
+      }
+      owner[column] = &spec;
+    }
+  }
+  const auto orphan = std::ranges::find(owner, nullptr);
+  if (orphan != owner.end()) fail("site {} is in no partition", orphan - owner.begin() + 1);
+}
+
+std::vector<Partition> make_partitions(const Alignment& alignment,
+                                       const std::vector<std::string>& taxa,
+                                       const std::vector<PartitionSpec>& specs, const Warn& warn) {
+  std::vector<Partition> partitions;
+  for (const PartitionSpec& spec : specs) {
+    partitions.push_back({spec.name,
+                          SitePatterns(alignment, spec.alphabet_for(alignment, warn), taxa,
+                                       spec.columns, partitions.empty() ? warn : Warn()),
+                          spec.model, spec.relative_rate});
+  }
+  return partitions;
+}
+
+}  // namespace felsen

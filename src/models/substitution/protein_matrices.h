@@ -1,0 +1,20 @@
+// The numbers of the published protein models.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+namespace felsen {
+
+struct PublishedMatrix {
+  std::string_view name;
+  /// Parted by spaces.
+  std::string_view aliases;
+  std::string_view source;
+  /// As in a PAML file: the lower triangle of the exchange rates by rows, then the frequencies.
+  std::string_view numbers;
+};
+
+std::span<const PublishedMatrix> published_matrices();
+
+}  // namespace felsen

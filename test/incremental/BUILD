@@ -1,3 +1,0 @@
-load("//tools/bazel:rules.bzl", "felsen_tests")
-
-felsen_tests(deps = ["//test/support:problems"])
