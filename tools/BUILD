@@ -41,7 +41,6 @@ felsen_binary(
         "//src/job",
         "//src/kernels",
         "//src/likelihood",
-        "//src/models",
         "//src/phylo",
         "//src/analyses",
         "@system_beagle",

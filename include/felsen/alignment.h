@@ -11,6 +11,7 @@
 
 #include "felsen/error.h"
 
+#pragma GCC visibility push(default)
 namespace felsen {
 
 enum class DataType : std::uint8_t { kDna, kProtein, kCodon, kBinary, kStandard };
@@ -64,7 +65,7 @@ struct Codon {
 /// `InputError` for an unknown code.
 std::vector<Codon> sense_codons(int genetic_code);
 
-struct PatternData;
+struct [[gnu::visibility("hidden")]] PatternData;
 
 /// The distinct columns of an alignment, with their counts. Copies share the data.
 class SitePatterns {
@@ -109,3 +110,4 @@ class SitePatterns {
 std::vector<double> count_states(const SitePatterns& patterns);
 
 }  // namespace felsen
+#pragma GCC visibility pop

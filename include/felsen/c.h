@@ -10,6 +10,7 @@
 
 #include "felsen/version.h"
 
+#pragma GCC visibility push(default)
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -165,3 +166,4 @@ felsen_status felsen_incremental_tree(const felsen_incremental* incremental, fel
 #ifdef __cplusplus
 }
 #endif
+#pragma GCC visibility pop

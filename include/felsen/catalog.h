@@ -9,6 +9,7 @@
 #include "felsen/parameters.h"
 #include "felsen/priors.h"
 
+#pragma GCC visibility push(default)
 namespace felsen {
 
 struct ParameterDescription {
@@ -46,3 +47,4 @@ struct ModelDescription {
 std::vector<ModelDescription> describe_models(const std::vector<ModelKind>& kinds);
 
 }  // namespace felsen
+#pragma GCC visibility pop

@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <string>
 
+#pragma GCC visibility push(default)
 namespace felsen {
 
 /// Input that cannot be used. The message gives the place and the cause.
@@ -17,3 +18,4 @@ class InputError : public std::runtime_error {
 using Warn = std::function<void(const std::string&)>;
 
 }  // namespace felsen
+#pragma GCC visibility pop

@@ -9,6 +9,7 @@
 #include "felsen/posterior.h"
 #include "felsen/progress.h"
 
+#pragma GCC visibility push(default)
 namespace felsen {
 
 struct FitOptions {
@@ -57,3 +58,4 @@ struct Expansion {
 std::vector<Expansion> expand_partitions(const Fit& fitted);
 
 }  // namespace felsen
+#pragma GCC visibility pop

@@ -8,6 +8,7 @@
 
 #include "felsen/likelihood.h"
 
+#pragma GCC visibility push(default)
 namespace felsen {
 
 /// In the length of one branch.
@@ -90,3 +91,4 @@ class IncrementalLikelihood {
 };
 
 }  // namespace felsen
+#pragma GCC visibility pop

@@ -11,6 +11,7 @@
 
 #include "felsen/ad/value.h"
 
+#pragma GCC visibility push(default)
 namespace felsen {
 
 /// Returns the value at `x`, and writes the gradient. A value that is not finite rules `x` out, and
@@ -132,3 +133,4 @@ struct Summary {
 Summary summarize(const std::vector<std::vector<double>>& chains);
 
 }  // namespace felsen
+#pragma GCC visibility pop

@@ -13,6 +13,7 @@
 #include "felsen/error.h"
 #include "felsen/tree.h"
 
+#pragma GCC visibility push(default)
 namespace felsen {
 
 /// FASTA, PHYLIP, NEXUS or Clustal.
@@ -65,3 +66,4 @@ std::string to_fasta(const Alignment& alignment);
 std::string to_nexus(const Alignment& alignment);
 
 }  // namespace felsen
+#pragma GCC visibility pop

@@ -17,6 +17,7 @@
 #include "felsen/pruning.h"
 #include "felsen/tree.h"
 
+#pragma GCC visibility push(default)
 namespace felsen {
 
 /// What to compute besides the log-likelihood.
@@ -85,7 +86,7 @@ struct SitePlace {
   std::size_t site;
 };
 
-class WholeLikelihood;
+class [[gnu::visibility("hidden")]] WholeLikelihood;
 
 /// Compressed data and models, which serve any tree of the same taxa. Bad input throws
 /// `InputError`. Copies share their caches, and may be used on several threads at once.
@@ -154,3 +155,4 @@ class Likelihood {
 };
 
 }  // namespace felsen
+#pragma GCC visibility pop

@@ -12,6 +12,7 @@
 
 #include "felsen/alignment.h"
 
+#pragma GCC visibility push(default)
 namespace felsen {
 
 enum class Frequencies : std::uint8_t {
@@ -65,3 +66,4 @@ std::vector<double> state_frequencies(std::vector<double> counts, Frequencies me
                                       const Alphabet& alphabet);
 
 }  // namespace felsen
+#pragma GCC visibility pop

@@ -10,6 +10,7 @@
 
 #include "felsen/ad/value.h"
 
+#pragma GCC visibility push(default)
 namespace felsen {
 
 enum class Domain : std::uint8_t {
@@ -84,3 +85,4 @@ class Parameters {
 };
 
 }  // namespace felsen
+#pragma GCC visibility pop

@@ -11,6 +11,7 @@
 #include "felsen/alignment.h"
 #include "felsen/model.h"
 
+#pragma GCC visibility push(default)
 namespace felsen {
 
 /// Sites with a model of their own. Branch lengths are shared.
@@ -58,3 +59,4 @@ std::vector<Partition> make_partitions(const Alignment& alignment,
                                        const Warn& warn = {});
 
 }  // namespace felsen
+#pragma GCC visibility pop

@@ -10,6 +10,7 @@
 #include "felsen/likelihood.h"
 #include "felsen/priors.h"
 
+#pragma GCC visibility push(default)
 namespace felsen {
 
 /// Derivatives are those of the log-likelihood, in the posterior's parameters.
@@ -33,7 +34,7 @@ struct RootToTip {
   double correlation = 0;
 };
 
-class JointModel;
+class [[gnu::visibility("hidden")]] JointModel;
 
 /// Its parameters are `branch_lengths` or `heights`, then those of the clock, of the tree prior and
 /// of the models. Copies share everything, and may be used on several threads at once.
@@ -73,3 +74,4 @@ class Posterior {
 };
 
 }  // namespace felsen
+#pragma GCC visibility pop

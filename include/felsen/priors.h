@@ -12,6 +12,7 @@
 
 #include "felsen/ad/value.h"
 
+#pragma GCC visibility push(default)
 namespace felsen {
 
 /// A closed range of numbers.
@@ -91,3 +92,4 @@ struct PosteriorOptions {
 };
 
 }  // namespace felsen
+#pragma GCC visibility pop

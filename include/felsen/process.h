@@ -3,6 +3,7 @@
 
 #include "felsen/ad/value.h"
 
+#pragma GCC visibility push(default)
 namespace felsen {
 
 /// The probabilities that pruning combines, for sites that fall into one of several categories.
@@ -46,3 +47,4 @@ struct SubstitutionProcess {
 };
 
 }  // namespace felsen
+#pragma GCC visibility pop

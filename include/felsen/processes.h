@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace felsen {
 
 /// By default there is one process. All must make the same calls in the same order, from their
@@ -23,3 +24,4 @@ struct ProcessGroup {
 };
 
 }  // namespace felsen
+#pragma GCC visibility pop

@@ -6,6 +6,7 @@
 
 #include "felsen/error.h"
 
+#pragma GCC visibility push(default)
 namespace felsen {
 
 /// Each is optional.
@@ -19,3 +20,4 @@ struct Monitor {
 };
 
 }  // namespace felsen
+#pragma GCC visibility pop

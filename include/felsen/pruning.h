@@ -9,6 +9,7 @@
 #include "felsen/process.h"
 #include "felsen/tree.h"
 
+#pragma GCC visibility push(default)
 namespace felsen {
 
 enum class Engine : std::uint8_t {
@@ -25,6 +26,8 @@ struct EngineOptions {
   /// Zero means one per core. Results do not depend on it.
   int threads = 1;
 };
+
+class [[gnu::visibility("hidden")]] PruningData;
 
 /// Pruning over one set of site patterns, on any tree of its taxa. Rescaling is automatic, and a
 /// pattern of probability zero gives minus infinity. Copies share their caches, and may be used on
@@ -65,3 +68,4 @@ class Pruning {
 };
 
 }  // namespace felsen
+#pragma GCC visibility pop

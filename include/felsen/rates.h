@@ -6,6 +6,7 @@
 
 #include "felsen/ad/value.h"
 
+#pragma GCC visibility push(default)
 namespace felsen {
 
 /// The reversible rate matrix with these exchange rates (the upper triangle, by rows) and
@@ -53,3 +54,4 @@ ad::Value gamma_median_rates(ad::Value shape, int categories);
 ad::Value weibull_rates(const ad::Value& shape, int categories);
 
 }  // namespace felsen
+#pragma GCC visibility pop

@@ -10,6 +10,7 @@
 #include "felsen/fit.h"
 #include "felsen/sample.h"
 
+#pragma GCC visibility push(default)
 namespace felsen {
 
 /// One HTML page that needs no other file. A sample must have draws.
@@ -53,3 +54,4 @@ class TraceWriter {
 Checkpoint read_checkpoint(const std::string& prefix);
 
 }  // namespace felsen
+#pragma GCC visibility pop

@@ -15,6 +15,7 @@
 #include "felsen/posterior.h"
 #include "felsen/progress.h"
 
+#pragma GCC visibility push(default)
 namespace felsen {
 
 /// A table for each chain.
@@ -76,3 +77,4 @@ Sample sample(const Likelihood& likelihood, const Tree& tree, const PosteriorOpt
               const SampleOptions& options = {}, const Monitor& monitor = {});
 
 }  // namespace felsen
+#pragma GCC visibility pop

@@ -13,6 +13,7 @@
 #include "felsen/priors.h"
 #include "felsen/tree.h"
 
+#pragma GCC visibility push(default)
 namespace felsen {
 
 /// `sites` independent sites, which are codons for a codon alphabet. Frequencies that the model
@@ -36,3 +37,4 @@ Alignment simulate(const Tree& tree, std::vector<PartitionSpec> partitions,
                    const Warn& warn = {});
 
 }  // namespace felsen
+#pragma GCC visibility pop

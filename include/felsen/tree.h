@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace felsen {
 
 /// A tree exactly as it was written: a node may have any number of children.
@@ -56,3 +57,4 @@ class Tree {
 void require_lengths(const Tree& tree);
 
 }  // namespace felsen
+#pragma GCC visibility pop

@@ -2,7 +2,16 @@
 
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 
-_FLAGS = ["-std=c++20", "-Wall", "-Wextra", "-Wno-missing-field-initializers", "-fno-semantic-interposition"]
+_FLAGS = [
+    "-std=c++20",
+    "-Wall",
+    "-Wextra",
+    "-Wno-missing-field-initializers",
+    "-fno-semantic-interposition",
+    # The shared library exports only what the public headers mark.
+    "-fvisibility=hidden",
+    "-fvisibility-inlines-hidden",
+]
 
 # Tests spend their time in the library, so their own code is compiled quickly.
 _TEST_FLAGS = ["-O0", "-U_FORTIFY_SOURCE"]

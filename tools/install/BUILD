@@ -10,7 +10,7 @@ static_archive(
 felsen_binary(
     name = "libfelsen.so",
     linkopts = [
-        "-Wl,-soname,libfelsen.so.1.0",
+        "-Wl,-soname,libfelsen.so.1.1",
         "-Wl,--version-script,$(location exports.lds)",
     ],
     linkshared = True,

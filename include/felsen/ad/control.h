@@ -6,6 +6,7 @@
 #include "felsen/ad/source_location.h"
 #include "felsen/ad/value.h"
 
+#pragma GCC visibility push(default)
 namespace felsen::ad {
 
 /// Replaces `state` by `body(state)` while `condition(state)`, a boolean scalar, holds. The state
@@ -33,3 +34,4 @@ Values vectorized_map(const Callable& body, const Values& operands,
                       SourceLocation place = SourceLocation::current());
 
 }  // namespace felsen::ad
+#pragma GCC visibility pop

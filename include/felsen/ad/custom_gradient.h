@@ -7,6 +7,7 @@
 #include "felsen/ad/source_location.h"
 #include "felsen/ad/value.h"
 
+#pragma GCC visibility push(default)
 namespace felsen::ad {
 
 /// What the forward function of a custom gradient returns. Made by `with_gradient`.
@@ -30,3 +31,4 @@ Callable custom_gradient(std::function<WithGradient(Values)> body,
                          SourceLocation place = SourceLocation::current());
 
 }  // namespace felsen::ad
+#pragma GCC visibility pop

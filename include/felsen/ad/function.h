@@ -12,6 +12,7 @@
 #include "felsen/ad/source_location.h"
 #include "felsen/ad/value.h"
 
+#pragma GCC visibility push(default)
 namespace felsen::ad {
 
 /// Records `body` as a graph once for each list of argument types, and runs that graph.
@@ -51,3 +52,4 @@ class RunEagerly {
 };
 
 }  // namespace felsen::ad
+#pragma GCC visibility pop

@@ -6,6 +6,7 @@
 
 #include "felsen/ad/value.h"
 
+#pragma GCC visibility push(default)
 namespace felsen::ad {
 
 struct GradientCheckOptions {
@@ -25,3 +26,4 @@ std::string check_gradients(const Callable& f, const Values& arguments,
                             const GradientCheckOptions& options = {});
 
 }  // namespace felsen::ad
+#pragma GCC visibility pop

@@ -8,6 +8,7 @@
 
 #include "felsen/ad/value.h"
 
+#pragma GCC visibility push(default)
 namespace felsen::ad {
 
 /// A shape to give to a result: a static one, or that of another value, known or not.
@@ -168,3 +169,4 @@ Value random_uniform(Value key, const Shape& shape);
 Value random_normal(Value key, const Shape& shape);
 
 }  // namespace felsen::ad
+#pragma GCC visibility pop

@@ -14,6 +14,7 @@
 #include "felsen/ad/transforms.h"
 #include "felsen/ad/value.h"
 
+#pragma GCC visibility push(default)
 namespace felsen::ad {
 
 class Primitive;
@@ -142,3 +143,4 @@ class Primitive {
 std::vector<const Primitive*> registered_primitives();
 
 }  // namespace felsen::ad
+#pragma GCC visibility pop

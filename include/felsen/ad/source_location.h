@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <source_location>
 
+#pragma GCC visibility push(default)
 namespace felsen::ad {
 
 /// It stands in for `std::source_location`, which clang has only from version 15.
@@ -30,3 +31,4 @@ class SourceLocation {
 };
 
 }  // namespace felsen::ad
+#pragma GCC visibility pop

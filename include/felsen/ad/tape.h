@@ -8,10 +8,11 @@
 
 #include "felsen/ad/value.h"
 
+#pragma GCC visibility push(default)
 namespace felsen::ad {
 
-class TapeLevel;
-class ForwardLevel;
+class [[gnu::visibility("hidden")]] TapeLevel;
+class [[gnu::visibility("hidden")]] ForwardLevel;
 
 /// Reverse mode: records what is computed from watched values.
 class GradientTape {
@@ -53,3 +54,4 @@ class ForwardAccumulator {
 };
 
 }  // namespace felsen::ad
+#pragma GCC visibility pop

@@ -7,6 +7,7 @@
 
 #include "felsen/ad/value.h"
 
+#pragma GCC visibility push(default)
 namespace felsen::ad {
 
 /// A function with one real scalar result.
@@ -41,3 +42,4 @@ std::vector<Values> jacobian(const Callable& f, const Values& arguments);
 std::vector<Values> hessian(const ScalarFunction& f, const Values& arguments);
 
 }  // namespace felsen::ad
+#pragma GCC visibility pop

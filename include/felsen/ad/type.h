@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace felsen::ad {
 
 /// Misuse of the framework. The message names the operation and the types involved.
@@ -70,3 +71,4 @@ std::string to_string(const Type& type);
 std::string to_string(const Types& types);
 
 }  // namespace felsen::ad
+#pragma GCC visibility pop

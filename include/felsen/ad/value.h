@@ -11,9 +11,10 @@
 
 #include "felsen/ad/type.h"
 
+#pragma GCC visibility push(default)
 namespace felsen::ad {
 
-struct ValueState;
+struct [[gnu::visibility("hidden")]] ValueState;
 
 /// A handle on an immutable tensor. It is *concrete* if it has elements, and *symbolic* if it
 /// stands for what a function under trace will compute. Copies are cheap and are the same value to
@@ -76,3 +77,4 @@ Values values(Ts&&... items) {
 }
 
 }  // namespace felsen::ad
+#pragma GCC visibility pop
