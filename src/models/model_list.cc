@@ -15,6 +15,7 @@ const Catalog& catalog() {
     FELSEN_LIST(add_hky);
     FELSEN_LIST(add_tn93);
     FELSEN_LIST(add_gtr);
+    FELSEN_LIST(add_tied_rates);
     FELSEN_LIST(add_unrest);
     FELSEN_LIST(add_published_matrices);
     FELSEN_LIST(add_gy94);
