@@ -13,6 +13,7 @@ const Catalog& catalog() {
     Catalog all;
     FELSEN_LIST(add_equal_rates);
     FELSEN_LIST(add_hky);
+    FELSEN_LIST(add_f84);
     FELSEN_LIST(add_tn93);
     FELSEN_LIST(add_gtr);
     FELSEN_LIST(add_tied_rates);
