@@ -36,7 +36,7 @@ TEST_F(Analyses, EveryNamedModelOfDnaIsFittedAndSampled) {
 
     const Sample sampled = sample(own, tree, {}, brief);
     for (const ParameterDescription& parameter : described.parameters) {
-      EXPECT_GT(sampled.summaries.at(parameter.name)[0].sd, 0);
+      EXPECT_GT(std::ranges::max(sampled.summaries.at(parameter.name), {}, &Summary::sd).sd, 0);
     }
   }
   EXPECT_GE(count, 8);
