@@ -4,7 +4,12 @@ felsen_library(
     name = "kernels",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
-    copts = ["-O3"],
+    # Unaligned, the inner loops' speed moves by several percent with unrelated changes.
+    copts = [
+        "-O3",
+        "-falign-functions=64",
+        "-falign-loops=32",
+    ],
     visibility = [
         "//src/likelihood:__pkg__",
         "//src/models:__pkg__",

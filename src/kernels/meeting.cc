@@ -38,7 +38,9 @@ class Blocks {
   }
 
   /// Arrays with which `advance` prepares for `add_shares`.
-  PatternArrays for_shares(Out inverse_likelihoods) const {
+  PatternArrays for_shares(Out inverse_likelihoods) {
+    products_ = take_table(kLargestBlock);
+    terms_.adjoints = take_table(kLargestBlock).messages;
     const Out ones = take(patterns());
     std::fill_n(ones.value, patterns(), 1.0);
     return {{}, take(patterns()), ones, inverse_likelihoods};
@@ -72,16 +74,16 @@ class Blocks {
   }
 
   std::size_t patterns() const { return meeting_.invariant.size(); }
-  Out take(std::size_t size) const { return scratch_.take_zeros(size); }
+  Out take(std::size_t size) const { return scratch_.take(size); }
+  double* take_zeros(std::size_t size) const { return scratch_.take_zeros(size).value; }
 
   std::size_t first = 0;
   std::size_t count = 0;
 
  private:
   Table take_table(std::size_t rows) const {
-    const std::size_t stride = rows * layout_.row_size;
-    return {scratch_.take(stride * layout_.slabs()), scratch_.take(stride * layout_.slabs()),
-            stride};
+    const Out numbers = take(rows * layout_.row_size * layout_.slabs());
+    return {numbers, numbers, rows * layout_.row_size};
   }
 
   void forward(const Step& step) const {
@@ -102,8 +104,8 @@ class Blocks {
   const Scratch scratch_{false};
   const Out workspace_ = scratch_.take(meeting_.maker.kernels().workspace_size);
   const Out summing_ = scratch_.take(layout_.categories * layout_.states * layout_.states);
-  const Table terms_ = take_table(kLargestBlock);
-  const Table products_ = take_table(kLargestBlock);
+  Table terms_ = take_table(kLargestBlock);
+  Table products_{};
   Shifts shifts_;
 };
 
@@ -124,8 +126,8 @@ Slopes slopes(const Meeting& meeting, std::span<const double> weights, const dou
   const Table once = blocks.times(rates, meeting.inside.table(meeting.maker.kernels().layout));
   const Table twice = blocks.times(rates, once);
   const PatternArrays arrays = blocks.for_shares(blocks.take(blocks.patterns()));
-  double* first = blocks.take(blocks.patterns()).value;
-  double* second = blocks.take(blocks.patterns()).value;
+  double* first = blocks.take_zeros(blocks.patterns());
+  double* second = blocks.take_zeros(blocks.patterns());
   while (blocks.advance(arrays)) {
     blocks.add_shares(once, false, first);
     blocks.add_shares(twice, false, second);

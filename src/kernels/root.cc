@@ -39,12 +39,13 @@ class Terms {
         One::constant(1).store(terms_ + (term * padded_ + i));
       }
     }
-    std::fill_n(factors_.value, (layout.categories + 1) * padded_, 1.0);
   }
 
   /// Brings the terms of each rescaled pattern to the scale of its largest.
   void undo(const Shifts& shifts) {
     const std::size_t categories = layout_.categories;
+    factors_ = scratch_.take((categories + 1) * padded_);
+    std::fill_n(factors_.value, (categories + 1) * padded_, 1.0);
     for (std::size_t i = 0; i < count_; ++i) {
       const std::int32_t* own = shifts.of_row(i);
       if (*std::max_element(own, own + categories) == 0) continue;
@@ -105,6 +106,7 @@ class Terms {
   using D = typename N::Tag;
 
   HWY_INLINE N factor(std::size_t term, std::size_t i) const {
+    if (!factors_) return N::constant(1);
     return {hn::LoadU(D(), factors_.value + term * padded_ + i), hn::Zero(D())};
   }
 
@@ -114,7 +116,8 @@ class Terms {
   const std::size_t padded_;
   const Scratch scratch_{kIsDual};
   const Out terms_ = scratch_.take((layout_.categories + 1) * padded_);
-  const Out factors_ = scratch_.take((layout_.categories + 1) * padded_);
+  /// Null if they are all one.
+  Out factors_;
   const Out exponents_ = scratch_.take_zeros(padded_);
   const Out sums_ = scratch_.take(padded_);
 };

@@ -19,5 +19,6 @@ felsen_library(
         "//src/models",
         "//src/phylo",
         "//src/support",
+        "@system_boost",
     ],
 )

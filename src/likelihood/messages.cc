@@ -31,7 +31,8 @@ Messages::Messages(const EditableTree& tree, const kernels::TipData& tips,
       process_(std::make_shared<const BranchProcess>(std::move(process))),
       maker_(tips, process_->root.size() / tips.states),
       matrices_size_(process_->root.size() * tips.states),
-      nodes_(tree.root() + 1) {
+      nodes_(tree.root() + 1),
+      downward_(nodes_.size()) {
   maker_.from_tip(kernels::kNoTaxon, maker_.identities(), ones_.message);
   for (int node = 0; node <= tree.root(); ++node) mark_stale(node);
 }
@@ -76,31 +77,30 @@ Messages::Sent& Messages::upward_to_write(int node) {
 
 Messages::Inputs Messages::upward_of(std::span<const int> nodes) const {
   Inputs all;
-  all.reserve(nodes.size() + 1);
-  for (const int node : scattered(nodes))
-    all.push_back(&nodes_[node].upward.at(nodes_[node].current));
+  for_each_scattered(
+      nodes, [&](int node) { all.push_back(&nodes_[node].upward.at(nodes_[node].current)); });
   return all;
 }
 
-void Messages::multiply(std::span<const Sent* const> inputs, const double* matrices,
-                        Sent& product) {
-  std::vector<const kernels::Message*> messages(inputs.size());
+void Messages::multiply(const Inputs& inputs, const double* matrices, Sent& product) {
+  boost::container::small_vector<const kernels::Message*, 4> messages(inputs.size());
   std::ranges::transform(inputs, messages.begin(), [](const Sent* sent) { return &sent->message; });
-  maker_.from_product(messages, matrices, product.message);
+  maker_.from_product({messages.data(), messages.size()}, matrices, product.message);
   product.serial = ++serials_;
 }
 
 void Messages::refresh_upward(std::span<const int> tops) {
   const auto is_stale = [&](int node) { return nodes_[node].is_stale; };
-  std::vector<int> order;
-  std::ranges::copy_if(tops, std::back_inserter(order), is_stale);
-  for (std::size_t i = 0; i < order.size(); ++i) {
-    std::ranges::copy_if(tree_.children(order[i]), std::back_inserter(order), is_stale);
+  order_.clear();
+  std::ranges::copy_if(tops, std::back_inserter(order_), is_stale);
+  for (std::size_t i = 0; i < order_.size(); ++i) {
+    std::ranges::copy_if(tree_.children(order_[i]), std::back_inserter(order_), is_stale);
   }
-  std::ranges::reverse(order);
+  std::ranges::reverse(order_);
 
-  for (std::size_t first = 0; first < order.size(); first += kNodesAtOnce) {
-    const auto some = std::span(order).subspan(first, std::min(kNodesAtOnce, order.size() - first));
+  for (std::size_t first = 0; first < order_.size(); first += kNodesAtOnce) {
+    const auto some =
+        std::span(order_).subspan(first, std::min(kNodesAtOnce, order_.size() - first));
     matrices_.resize(some.size() * matrices_size_);
     process_->write_transitions(some, matrices_.data());
     for (std::size_t i = 0; i < some.size(); ++i) {
@@ -134,7 +134,7 @@ double Messages::log_likelihood(std::span<const double> weights) {
 }
 
 const Messages::Sent& Messages::from_root() {
-  Derived& own = nodes_.back().downward;
+  Derived& own = downward_.back();
   if (process_at_root_ == process_) return own;
 
   const std::size_t states = maker_.kernels().layout.states;
@@ -171,14 +171,14 @@ bool Messages::is_outdated(Derived& derived, const Inputs& inputs, double length
 
 const Messages::Sent& Messages::downward(int node) {
   std::vector<int> path;
-  for (; node != tree_.root() && nodes_[node].downward.checked_at != version_;
+  for (; node != tree_.root() && downward_[node].checked_at != version_;
        node = tree_.parent(node)) {
     path.push_back(node);
   }
 
-  const Sent* above = node == tree_.root() ? &from_root() : &nodes_[node].downward;
+  const Sent* above = node == tree_.root() ? &from_root() : &downward_[node];
   for (const int next : std::views::reverse(path)) {
-    Derived& own = nodes_[next].downward;
+    Derived& own = downward_[next];
     const Inputs inputs = around(next, *above);
     if (is_outdated(own, inputs, tree_.length(next))) {
       matrices_.resize(matrices_size_);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <array>
+#include <boost/container/small_vector.hpp>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -79,16 +80,15 @@ class Messages {
     bool is_proposed = false;
     /// If it is, so are its ancestors.
     bool is_stale = false;
-    Derived downward;
   };
 
-  using Inputs = std::vector<const Sent*>;
+  using Inputs = boost::container::small_vector<const Sent*, 4>;
 
   Sent& upward_to_write(int node);
   void refresh_upward(std::span<const int> tops);
   /// As they are, stale or not.
   Inputs upward_of(std::span<const int> nodes) const;
-  void multiply(std::span<const Sent* const> inputs, const double* matrices, Sent& product);
+  void multiply(const Inputs& inputs, const double* matrices, Sent& product);
 
   const Sent& downward(int node);
   const Sent& from_root();
@@ -106,6 +106,7 @@ class Messages {
   const std::size_t matrices_size_;
 
   std::vector<Node> nodes_;
+  std::vector<Derived> downward_;
   /// Those that are stale or proposed.
   std::vector<int> touched_;
   double value_ = 0;
@@ -121,7 +122,9 @@ class Messages {
   std::uint64_t serials_ = 0;
   /// It rises with every change.
   std::uint64_t version_ = 1;
+  /// Working memory.
   std::vector<double> matrices_;
+  std::vector<int> order_;
 };
 
 }  // namespace felsen

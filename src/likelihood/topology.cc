@@ -1,22 +1,9 @@
 #include "src/likelihood/topology.h"
 
-#include <numbers>
-#include <numeric>
-
 #include "src/support/fail.h"
 #include "src/support/strings.h"
 
 namespace felsen {
-
-std::vector<int> scattered(std::span<const int> children) {
-  constexpr std::size_t kFew = 8;
-  const std::size_t count = children.size();
-  std::size_t stride = count <= kFew ? 1 : static_cast<std::size_t>(count / std::numbers::phi);
-  while (std::gcd(stride, count) != 1) ++stride;
-  std::vector<int> order(count);
-  for (std::size_t i = 0; i < count; ++i) order[i] = children[i * stride % count];
-  return order;
-}
 
 TaxonNumbers::TaxonNumbers(const std::vector<std::string>& taxa) {
   for (const std::string& name : taxa) numbers_.emplace(name, numbers_.size());
@@ -47,9 +34,9 @@ std::vector<std::int64_t> TaxonNumbers::edges_of(const Tree& tree) const {
   std::vector<std::int64_t> edges;
   edges.reserve(3 * numbers.size());
   for (const int node : tree.postorder()) {
-    for (const int child : scattered(tree.children(node))) {
+    for_each_scattered(tree.children(node), [&](int child) {
       edges.insert(edges.end(), {child, numbers[child], numbers[node]});
-    }
+    });
   }
   return edges;
 }
