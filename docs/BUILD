@@ -18,12 +18,16 @@ felsen_test(
     deps = ["//:felsen"],
 )
 
-felsen_test(
-    name = "own_likelihood",
-    srcs = ["examples/own_likelihood.cc"],
+[felsen_test(
+    name = name,
+    srcs = ["examples/%s.cc" % name],
     data = ["//data"],
     deps = ["//:felsen"],
-)
+) for name in [
+    "fit_and_date",
+    "own_likelihood",
+    "sequencing_error",
+]]
 
 felsen_binary(
     name = "metropolis",

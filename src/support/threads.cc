@@ -9,6 +9,13 @@
 #include "src/support/fail.h"
 #include "src/support/limits.h"
 
+#ifdef FELSEN_THREAD_SANITIZER
+#include <sanitizer/tsan_interface.h>
+#else
+#define __tsan_acquire(token) (void)(token)  // NOLINT(bugprone-reserved-identifier)
+#define __tsan_release(token) (void)(token)  // NOLINT(bugprone-reserved-identifier)
+#endif
+
 namespace felsen {
 
 struct Threads::Arena {
@@ -32,9 +39,19 @@ void Threads::for_each(std::size_t tasks, const std::function<void(std::size_t)>
     for (std::size_t i = 0; i < tasks; ++i) task(i);
     return;
   }
+  // ThreadSanitizer cannot see into oneTBB, and is told that tasks begin and end within this call.
+  char began = 0;
+  char ended = 0;
+  const auto run = [&](std::size_t i) {
+    __tsan_acquire(&began);
+    task(i);
+    __tsan_release(&ended);
+  };
+  __tsan_release(&began);
   arena_->arena.execute([&] {
-    tbb::this_task_arena::isolate([&] { tbb::parallel_for(std::size_t{0}, tasks, task); });
+    tbb::this_task_arena::isolate([&] { tbb::parallel_for(std::size_t{0}, tasks, run); });
   });
+  __tsan_acquire(&ended);
 }
 
 }  // namespace felsen

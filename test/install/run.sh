@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs felsen outside the checkout, and builds the Metropolis example against it with CMake, with
 # pkg-config, and from a second Bazel workspace. It also builds and unpacks the Debian package.
+# The second workspace would compile felsen again, so it links and runs only with --whole.
 set -euo pipefail
 root=$(dirname "$(realpath "$0")")/../..
 cd "$root"
@@ -38,6 +39,25 @@ finds_the_tree "$work/cmake/metropolis_static"
 read -ra flags < <(pkg-config --cflags --libs felsen)
 g++ -std=c++20 "$example" "${flags[@]}" -o "$work/pkg-config"
 LD_LIBRARY_PATH=$work/prefix/lib finds_the_tree "$work/pkg-config"
+for compiler in g++ clang++-14; do
+  for name in fit_and_date sequencing_error; do
+    "$compiler" -std=c++20 -Wall -Werror "docs/examples/$name.cc" "${flags[@]}" -o "$work/$name"
+    LD_LIBRARY_PATH=$work/prefix/lib "$work/$name"
+    echo "PASSED: $name with $compiler"
+  done
+done
+
+# Each exported name is one that a header declares, and no class is one that they only mention.
+public=$(cat "$work"/prefix/include/felsen/{,*/}*.h | grep -vE '^ *(friend |(class|struct) .*;$)')
+exported=$(nm --dynamic --demangle --defined-only "$work/prefix/lib/libfelsen.so" | cut -c20- |
+  sed -E 's/[(<{[].*//' | grep -oE 'felsen(::|_)[A-Za-z0-9_:]+' | tr -s : '\n' | sort -u)
+grep -qx Likelihood <<<"$exported"
+for name in $exported; do
+  [[ $name == [A-Z]* ]] && declared="(class|struct|using) $name\b" || declared="\b$name\b"
+  grep -qE "$declared" <<<"$public" || { echo "libfelsen.so exports $name" >&2 && false; }
+done
+echo "PASSED: exports"
+
 read -ra flags < <(pkg-config --static --cflags --libs felsen | sed 's/-lfelsen/-l:libfelsen.a/')
 gcc test/c/c_test.c "${flags[@]}" -o "$work/c_static"
 "$work/c_static"
@@ -70,5 +90,11 @@ load("@felsen//tools/bazel:dependencies.bzl", "felsen_dependencies")
 felsen_dependencies()
 WORKSPACE
 echo 'cc_binary(name = "metropolis", srcs = ["metropolis.cc"], copts = ["-std=c++20"], deps = ["@felsen"])' >"$work/bazel/BUILD"
-consumer_bazel build --nosandbox_debug --noshow_progress //:metropolis
-finds_the_tree "$work/bazel/bazel-bin/metropolis"
+if [[ ${1:-} == --whole ]]; then
+  consumer_bazel build --nosandbox_debug --noshow_progress //:metropolis
+  finds_the_tree "$work/bazel/bazel-bin/metropolis"
+else
+  consumer_bazel build --nosandbox_debug --noshow_progress --output_groups=compilation_outputs \
+    //:metropolis @felsen//src/phylo
+  echo "PASSED: a second workspace resolves felsen, and compiles against it"
+fi
