@@ -1,6 +1,6 @@
 # Makes a test of each C++ block in Markdown files. A line `EXPRESSION;  // is NUMBER` is checked.
 BEGIN {
-  print "#include <algorithm>\n#include <cmath>\n#include <gtest/gtest.h>\n#include \"felsen/c.h\"\n#include \"felsen/felsen.h\""
+  print "#include <algorithm>\n#include <cmath>\n#include <gtest/gtest.h>\n#include \"felsen/c.h\"\n#include \"felsen/analyses.h\""
   print "using namespace felsen;\nusing namespace felsen::ad;"
 }
 /^```cpp$/ {

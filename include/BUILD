@@ -10,7 +10,7 @@ _LAYERS = {
     "inference": "inference",
     "models": "catalog model parameters partitions priors process rates",
     "likelihood": "incremental likelihood pruning",
-    "analyses": "fit posterior progress sample simulate",
+    "analyses": "fit posterior progress sample simulate simulate_partitions",
     "report": "report",
     "c": "c",
 }
@@ -24,7 +24,10 @@ _LAYERS = {
 
 cc_library(
     name = "umbrella",
-    hdrs = ["felsen/felsen.h"],
+    hdrs = [
+        "felsen/analyses.h",
+        "felsen/felsen.h",
+    ],
     strip_include_prefix = "/include",
     visibility = ["//:__pkg__"],
 )

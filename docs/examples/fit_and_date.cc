@@ -1,7 +1,7 @@
 // Fits a model to each codon position, and then samples a dated tree.
 #include <iostream>
 
-#include "felsen/felsen.h"
+#include "felsen/analyses.h"
 
 int main() try {
   const felsen::Alignment alignment = felsen::read_alignment("data/dated.fasta");

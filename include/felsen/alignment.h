@@ -56,14 +56,14 @@ struct Alphabet {
   std::vector<std::string> states() const;
 };
 
-struct Codon {
+struct SenseCodon {
   std::string letters;
   char amino_acid;
 };
 
 /// The codons of an NCBI genetic code that are not stops, in alphabetical order. Throws
 /// `InputError` for an unknown code.
-std::vector<Codon> sense_codons(int genetic_code);
+std::vector<SenseCodon> sense_codons(int genetic_code);
 
 struct [[gnu::visibility("hidden")]] PatternData;
 

@@ -1,11 +1,9 @@
-// The whole library.
+// Trees, models and their likelihood. felsen/analyses.h adds the rest.
 #pragma once
 
 #include "felsen/ad.h"
 #include "felsen/alignment.h"
-#include "felsen/catalog.h"
 #include "felsen/error.h"
-#include "felsen/fit.h"
 #include "felsen/incremental.h"
 #include "felsen/inference.h"
 #include "felsen/io.h"
@@ -13,15 +11,10 @@
 #include "felsen/model.h"
 #include "felsen/parameters.h"
 #include "felsen/partitions.h"
-#include "felsen/posterior.h"
-#include "felsen/priors.h"
 #include "felsen/process.h"
 #include "felsen/processes.h"
-#include "felsen/progress.h"
 #include "felsen/pruning.h"
 #include "felsen/rates.h"
-#include "felsen/report.h"
-#include "felsen/sample.h"
 #include "felsen/simulate.h"
 #include "felsen/tree.h"
 #include "felsen/version.h"

@@ -69,7 +69,8 @@ class IncrementalLikelihood {
   bool can_swap_subtrees(int a, int b) const;
   bool can_regraft(int subtree, int onto) const;
 
-  /// A parameter of the models, by its name in `Likelihood::parameters`. All nodes are affected.
+  /// A parameter of the models, by its name in `Likelihood::parameters`, or one entry such as
+  /// `rates[2]`. All nodes are affected.
   void set_parameter(std::string_view name, std::span<const double> values);
 
   int root() const;

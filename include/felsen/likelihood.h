@@ -138,7 +138,7 @@ class Likelihood {
   /// shapes are not those of `parameters`.
   ad::Value operator()(const Topology& topology, const ad::Values& parameters) const;
   /// The same from `Topology::tensor`. Lengths beyond the tree's branches, up to one for each of
-  /// its rows, have no effect.
+  /// its rows, have no effect, but must be valid.
   ad::Value operator()(const ad::Value& topology, const ad::Values& parameters) const;
 
   /// The two parts of a partition's term, but for Lewis's correction. The pruning has this

@@ -52,7 +52,7 @@ std::vector<PartitionSpec> read_partitions(const std::filesystem::path& path, st
 /// Throws unless each column is in exactly one of them.
 void require_each_site_once(const std::vector<PartitionSpec>& specs, std::size_t length);
 
-/// Compresses the sequences that match `taxa`, and warns of the others.
+/// Compresses the sequences that match `taxa`, and warns of the others. No column may be in two.
 std::vector<Partition> make_partitions(const Alignment& alignment,
                                        const std::vector<std::string>& taxa,
                                        const std::vector<PartitionSpec>& specs,

@@ -43,8 +43,7 @@ struct Distribution {
   /// The names of its arguments, such as `loc` and `scale`.
   static const std::vector<std::string>& keys(Kind kind);
 
-  /// Throws an `InputError` that names the argument that is not allowed. The others need it to
-  /// pass.
+  /// Throws an `InputError` that names the argument that is not allowed. So do the others.
   void validate() const;
   /// Of a vector: of its independent entries or, for a Dirichlet, of their shares in their sum.
   ad::Value log_density(const ad::Value& x) const;

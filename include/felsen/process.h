@@ -38,6 +38,7 @@ struct SubstitutionProcess {
   SubstitutionProcess with_categories(const ad::Value& category_rates,
                                       const ad::Value& category_weights) const;
   /// Makes this share of all sites invariant, and the others faster, so that the mean rate stays.
+  /// A share below 0, or from 1 on, gives NaN.
   SubstitutionProcess with_invariant_sites(const ad::Value& share) const;
 
   /// `[class, state]`: the weights times the frequencies.

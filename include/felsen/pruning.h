@@ -43,7 +43,9 @@ class Pruning {
   const ad::Value& partials() const;
 
   /// The same pruning with other partials, from 0 to 1, which may be traced and differentiated.
-  /// They replace the rows of `partials` or, which is slower, are `[taxon, pattern, state]`.
+  /// They replace the rows of `partials` or, which is slower, are `[taxon, pattern, state]`. Keep
+  /// the largest of each near 1: the invariant term is their product over all taxa, which is not
+  /// rescaled.
   Pruning with_partials(const ad::Value& partials) const;
   /// Likewise with another weight for each pattern.
   Pruning with_weights(const ad::Value& weights) const;

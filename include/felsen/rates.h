@@ -26,7 +26,7 @@ ad::Value stationary_distribution(const ad::Value& rates);
 ad::Value transition_matrices(ad::Value rates, ad::Value lengths);
 /// The same from a list `[matrix, from, to]`. The integers `choices` say which matrix each length
 /// takes, and have the last axes of `lengths`, or none.
-ad::Value transition_matrices(ad::Value rates, ad::Value choices, ad::Value lengths);
+ad::Value chosen_transition_matrices(ad::Value rates, ad::Value choices, ad::Value lengths);
 
 struct ProteinMatrix {
   /// The upper triangle, by rows.

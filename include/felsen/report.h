@@ -13,7 +13,7 @@
 #pragma GCC visibility push(default)
 namespace felsen {
 
-/// One HTML page that needs no other file. A sample must have draws.
+/// One HTML page that needs no other file. A sample must be finished, and have draws.
 std::string to_html(const Fit& fitted, std::string_view title);
 std::string to_html(const Sample& sampled, std::string_view title);
 

@@ -155,6 +155,8 @@ Objective differentiated(std::function<ad::Value(const ad::Value&)> f) {
 Maximum maximize(const Objective& objective, std::vector<double> start,
                  const MaximizeOptions& options) {
   const std::size_t size = start.size();
+  if (!(options.tolerance >= 0))
+    fail("tolerance must not be negative, and is {}", options.tolerance);
   MaximizeOptions bounded = options;
   if (bounded.lower.empty()) bounded.lower.assign(size, -kInfinity);
   if (bounded.upper.empty()) bounded.upper.assign(size, kInfinity);

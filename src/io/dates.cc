@@ -227,9 +227,20 @@ class Collector {
   std::vector<std::string> spans_;
 };
 
+/// Boost reads Perl's syntax, in which these few parts of ECMAScript mean something else.
+std::string in_perl_syntax(const std::string& pattern) {
+  static const boost::regex kParts(R"(\\u00([[:xdigit:]]{2})|\\([<>`'])|(\[\^\])|(\[\])|\\.)");
+  return boost::regex_replace(pattern, kParts, [](const boost::smatch& part) -> std::string {
+    if (part[1].matched) return "\\x" + part.str(1);
+    if (part[2].matched) return part.str(2);
+    return part[3].matched ? R"([\s\S])" : part[4].matched ? "(?!)" : part.str();
+  });
+}
+
 boost::regex compiled(const std::string& pattern, const std::string& source) {
   try {
-    boost::regex expression(pattern, boost::regex::ECMAScript | boost::regex::no_mod_m);
+    boost::regex expression(in_perl_syntax(pattern),
+                            boost::regex::ECMAScript | boost::regex::no_mod_m);
     if (expression.mark_count() == 1) return expression;
     fail("{} must have one group in parentheses, and has {}", source, expression.mark_count());
   } catch (const boost::regex_error& error) {

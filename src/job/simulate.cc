@@ -1,7 +1,6 @@
-#include "felsen/simulate.h"
-
 #include <random>
 
+#include "felsen/simulate_partitions.h"
 #include "src/job/commands.h"
 #include "src/job/inputs.h"
 
@@ -21,7 +20,7 @@ void simulate(const Job& job, const Console& console) {
   const SimulateOptions options{*job.sites, seed, declared.type, declared.symbols};
   const std::vector<PartitionSpec> partitions = load_partitions(job, *job.sites, console.warn);
   console.write(to_fasta(at_place(job.name, [&] {
-    return felsen::simulate(tree, partitions, job.posterior, options, console.warn);
+    return simulate_partitions(tree, partitions, job.posterior, options, console.warn);
   })));
 }
 

@@ -207,8 +207,14 @@ bool IncrementalLikelihood::can_regraft(int subtree, int onto) const {
 
 void IncrementalLikelihood::set_parameter(std::string_view name, std::span<const double> values) {
   Parameters changed = state_->parameters;
-  const std::size_t position = changed.select(name).position;
-  assign(changed.list()[position], values);
+  const auto [position, first, count] = changed.select(name);
+  Parameter& parameter = changed.list()[position];
+  if (count == 1 && values.size() == 1) {
+    parameter.values[first] = values[0];
+    parameter.validate();
+  } else {
+    assign(parameter, values);
+  }
   const std::size_t partition = state_->whole->table()[position + 1].partition.value();
   state_->messages[partition].set_process(state_->process_of(partition, changed));
 

@@ -74,6 +74,13 @@ void WholeLikelihood::add(const Partition& partition, const Warn& warn) {
   work_ += parts_.back().share().patterns * partition.patterns.taxa().size();
 }
 
+const PartitionLikelihood& WholeLikelihood::part(std::size_t partition) const {
+  if (partition >= parts_.size()) {
+    fail("there is no partition {}: they are numbered from 0 to {}", partition, parts_.size() - 1);
+  }
+  return parts_[partition];
+}
+
 Threads WholeLikelihood::threads_for(std::size_t trees) const {
   return work_ * trees < kSmallestSharedWork ? Threads(1) : threads_;
 }

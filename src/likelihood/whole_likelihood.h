@@ -58,7 +58,8 @@ class WholeLikelihood {
   /// Of the list of taxa.
   std::size_t hash() const { return hash_; }
 
-  const PartitionLikelihood& part(std::size_t partition) const { return parts_.at(partition); }
+  /// Throws `InputError` if there is no such partition.
+  const PartitionLikelihood& part(std::size_t partition) const;
   /// Where a partition's parameters, the lengths first, stand among all.
   const std::vector<std::size_t>& positions(std::size_t partition) const {
     return positions_.at(partition);

@@ -16,7 +16,7 @@ constexpr const char* kName = "frequencies";
 /// For each codon and position, its place in a list `[position][nucleotide]`.
 std::vector<std::int64_t> nucleotide_places(int genetic_code) {
   std::vector<std::int64_t> places;
-  for (const Codon& codon : sense_codons(genetic_code)) {
+  for (const SenseCodon& codon : sense_codons(genetic_code)) {
     for (std::size_t position = 0; position < 3; ++position) {
       places.push_back(4 * position + kNucleotides.find(codon.letters[position]));
     }
@@ -30,7 +30,8 @@ ad::Value codon_frequencies(const ad::Value& nucleotides, int genetic_code) {
   const std::vector<std::int64_t> places = nucleotide_places(genetic_code);
   const ad::Value factors = gather(reshape(broadcast_to(nucleotides, {3, 4}), {12}),
                                    ad::indices(places, {std::ssize(places) / 3, 3}));
-  const ad::Value products = gather(factors, 0, 1) * gather(factors, 1, 1) * gather(factors, 2, 1);
+  const ad::Value products =
+      gather_along(factors, 0, 1) * gather_along(factors, 1, 1) * gather_along(factors, 2, 1);
   return products / sum(products);
 }
 
@@ -43,6 +44,7 @@ std::vector<double> state_frequencies(std::vector<double> counts, Frequencies me
   if (const std::size_t states = alphabet.states().size(); counts.size() != states) {
     fail("{} states cannot have {} counts", states, counts.size());
   }
+  Parameter{"counts", counts, Domain::kNonNegative, true}.validate();
   const double total = std::accumulate(counts.begin(), counts.end(), 0.0);
   if (!(total > 0) || method == Frequencies::kEqual) {
     counts.assign(counts.size(), 1 / static_cast<double>(counts.size()));

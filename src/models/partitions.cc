@@ -31,6 +31,25 @@ void require_column(std::size_t column, std::size_t length, const PartitionSpec&
   fail("the partition {} has the site {}, of only {}", shown(spec.name), column + 1, length);
 }
 
+/// For each column, its partition or null. Throws if one has two.
+std::vector<const PartitionSpec*> owners_of(const std::vector<PartitionSpec>& specs,
+                                            std::size_t length) {
+  if (specs.size() == 1 && specs[0].columns.empty()) return {};
+  std::vector<const PartitionSpec*> owner(length);
+  for (const PartitionSpec& spec : specs) {
+    if (spec.columns.empty()) fail("the partition {} has no sites", shown(spec.name));
+    for (const std::size_t column : spec.columns) {
+      require_column(column, length, spec);
+      if (owner[column]) {
+        fail("site {} is in both of the partitions {} and {}", column + 1,
+             shown(owner[column]->name), shown(spec.name));
+      }
+      owner[column] = &spec;
+    }
+  }
+  return owner;
+}
+
 /// With its sets of states written out, so that rows may differ in length.
 Alignment own_characters(const PartitionSpec& spec, const Alignment& alignment) {
   alignment.validate();
@@ -79,19 +98,7 @@ std::vector<PartitionSpec> read_partitions(const std::filesystem::path& path, st
 }
 
 void require_each_site_once(const std::vector<PartitionSpec>& specs, std::size_t length) {
-  if (specs.size() == 1 && specs[0].columns.empty()) return;
-  std::vector<const PartitionSpec*> owner(length);
-  for (const PartitionSpec& spec : specs) {
-    if (spec.columns.empty()) fail("the partition {} has no sites", shown(spec.name));
-    for (const std::size_t column : spec.columns) {
-      require_column(column, length, spec);
-      if (owner[column]) {
-        fail("site {} is in both of the partitions {} and {}", column + 1,
-             shown(owner[column]->name), shown(spec.name));
-      }
-      owner[column] = &spec;
-    }
-  }
+  const std::vector<const PartitionSpec*> owner = owners_of(specs, length);
   const auto orphan = std::ranges::find(owner, nullptr);
   if (orphan != owner.end()) fail("site {} is in no partition", orphan - owner.begin() + 1);
 }
@@ -99,8 +106,11 @@ void require_each_site_once(const std::vector<PartitionSpec>& specs, std::size_t
 std::vector<Partition> make_partitions(const Alignment& alignment,
                                        const std::vector<std::string>& taxa,
                                        const std::vector<PartitionSpec>& specs, const Warn& warn) {
+  owners_of(specs, alignment.length());
   std::vector<Partition> partitions;
   for (const PartitionSpec& spec : specs) {
+    if (spec.name.empty() && spec.relative_rate != 1)
+      fail("a relative_rate needs a partition with a name");
     partitions.push_back({spec.name,
                           SitePatterns(alignment, spec.alphabet_for(alignment, warn), taxa,
                                        spec.columns, partitions.empty() ? warn : Warn()),

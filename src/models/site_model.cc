@@ -26,7 +26,9 @@ bool is_finite(const ad::Value& x) {
       owners.push_back(other.name);
     }
   }
-  if (!owners.empty()) fail("{} needs the rate_variation {}", name, join(owners, " or "));
+  if (!owners.empty())
+    fail("{} needs the rate_variation {}{}", name, owners.size() > 1 ? "to be one of " : "",
+         join(owners));
   fail("{} has no parameter {}", model.name, shown(name));
 }
 

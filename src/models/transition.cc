@@ -93,10 +93,10 @@ Value transition_matrices(Value rates, Value lengths) {
     throw ad::Error("transition_matrices: " + to_string(rates.type()) +
                     " is not one square matrix");
   }
-  return transition_matrices(std::move(rates), 0, std::move(lengths));
+  return chosen_transition_matrices(std::move(rates), 0, std::move(lengths));
 }
 
-Value transition_matrices(Value rates, Value choices, Value lengths) {
+Value chosen_transition_matrices(Value rates, Value choices, Value lengths) {
   return kTransitions(ad::values(std::move(rates), std::move(choices), std::move(lengths)));
 }
 

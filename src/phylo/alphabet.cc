@@ -54,7 +54,7 @@ Alphabet Alphabet::standard(int state_count) {
 std::vector<std::string> Alphabet::states() const {
   std::vector<std::string> names;
   if (type == DataType::kCodon) {
-    for (const Codon& codon : sense_codons(genetic_code)) names.push_back(codon.letters);
+    for (const SenseCodon& codon : sense_codons(genetic_code)) names.push_back(codon.letters);
   } else {
     for (const char letter : letters_of(*this).states) names.emplace_back(1, letter);
   }

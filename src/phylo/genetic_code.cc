@@ -50,13 +50,13 @@ constexpr auto kCodes = std::to_array<Code>({
 
 }  // namespace
 
-std::vector<Codon> sense_codons(int genetic_code) {
+std::vector<SenseCodon> sense_codons(int genetic_code) {
   const auto* code = std::ranges::find(kCodes, genetic_code, &Code::number);
   if (code == kCodes.end()) {
     fail("genetic_code {} is not one of NCBI's: 1 to 6, 9 to 16, 21 to 33", genetic_code);
   }
   constexpr std::string_view kBases = "ACGT";
-  std::vector<Codon> codons;
+  std::vector<SenseCodon> codons;
   for (std::size_t i = 0; i < kStandard.size(); ++i) {
     const std::string letters = {kBases[i / 16], kBases[i / 4 % 4], kBases[i % 4]};
     const std::size_t change = code->differences.find(letters + "=");

@@ -179,7 +179,7 @@ std::string to_html(const Fit& fitted, std::string_view title) {
 }
 
 std::string to_html(const Sample& sampled, std::string_view title) {
-  if (!sampled.means) fail("nothing was drawn");
+  if (!sampled.means) fail("the sample has no summaries: nothing was drawn, or it is not finished");
   const JointModel& model = JointModel::of(sampled.posterior);
   const std::size_t chains = sampled.draws.chains.size();
   Page page = start_page(

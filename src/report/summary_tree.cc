@@ -11,7 +11,7 @@
 namespace felsen {
 
 std::string summary_tree(const Sample& sampled) {
-  if (!sampled.means) fail("nothing was drawn");
+  if (!sampled.means) fail("the sample has no summaries: nothing was drawn, or it is not finished");
   const JointModel& model = JointModel::of(sampled.posterior);
   const Tree& tree = model.tree;
   const std::optional<std::size_t> branch_rates = model.table.first_with(Role::kBranchRates);

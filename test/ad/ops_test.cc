@@ -43,13 +43,13 @@ TEST(Ops, WorkAlongAnyAxis) {
   EXPECT_TRUE(near(cumsum(x, 0), {1, 2, 3, 5, 7, 9}));
   EXPECT_TRUE(all_near({slice(x, 1, 3, 1), slice(x, -1, 2), slice(x, 0, 0, -1)},
                        {tensor({2, 3, 5, 6}, {2, 2}), tensor({4, 5, 6}, {1, 3}), zeros({2, 0})}));
-  EXPECT_TRUE(near(concat({x, eye(2)}, -1), {1, 2, 3, 1, 0, 4, 5, 6, 0, 1}));
-  EXPECT_TRUE(all_near(split(concat({x, eye(2)}, 1), {3, 2}, 1), {x, eye(2)}));
-  EXPECT_TRUE(all_near({stack({tensor({1, 4}), tensor({2, 5}), tensor({3, 6})}, 1)}, {x}));
-  EXPECT_TRUE(all_near({gather(x, indices({2, 0}, {1, 2}), 1), gather(x, 1, -1)},
+  EXPECT_TRUE(near(concat_along({x, eye(2)}, -1), {1, 2, 3, 1, 0, 4, 5, 6, 0, 1}));
+  EXPECT_TRUE(all_near(split(concat_along({x, eye(2)}, 1), {3, 2}, 1), {x, eye(2)}));
+  EXPECT_TRUE(all_near({stack_along({tensor({1, 4}), tensor({2, 5}), tensor({3, 6})}, 1)}, {x}));
+  EXPECT_TRUE(all_near({gather_along(x, indices({2, 0}, {1, 2}), 1), gather_along(x, 1, -1)},
                        {tensor({3, 1, 6, 4}, {2, 1, 2}), tensor({2, 5})}));
-  EXPECT_TRUE(near(scatter(x, 1, tensor({8, 9}), 1), {1, 8, 3, 4, 9, 6}));
-  EXPECT_TRUE(near(scatter_add(x, indices({0, 0, 2}), x, 1), {4, 2, 6, 13, 5, 12}));
+  EXPECT_TRUE(near(scatter_along(x, 1, tensor({8, 9}), 1), {1, 8, 3, 4, 9, 6}));
+  EXPECT_TRUE(near(scatter_add_along(x, indices({0, 0, 2}), x, 1), {4, 2, 6, 13, 5, 12}));
   EXPECT_EQ(move_axis(zeros({2, 3, 4}), 0, -1).shape(), (Shape{3, 4, 2}));
   EXPECT_THAT(testing::error_of([&] { slice(x, 1, 4, 1); }), testing::says("f64[2,3]", "1 to 4"));
   EXPECT_THAT(testing::error_of([&] { split(x, {1, 2}); }), testing::says("add up"));

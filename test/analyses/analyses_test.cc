@@ -89,6 +89,17 @@ TEST_F(Analyses, OptionsThatDoNotSuitEachOtherAreRefused) {
               says("priors.kappa", "takes"));
 }
 
+TEST_F(Analyses, OtherBadArgumentsAreRefusedToo) {
+  EXPECT_THROW(fit(likelihood, tree, {}, {.tolerance = -1}), InputError);
+  EXPECT_THROW(likelihood.pruning(1), InputError);
+  EXPECT_THROW(make_partitions(alignment, tree.tip_names(), {{"p", {0, 1}}, {"q", {1}}}),
+               InputError);
+  EXPECT_THROW(state_frequencies({1, -2, 1, 1}, Frequencies::kEmpirical, {}), InputError);
+  EXPECT_THROW(Distribution({Distribution::kDirichlet, {1, 2}}).log_density(ad::ones({4})),
+               InputError);
+  EXPECT_THROW(Distribution({Distribution::kNormal, {}}).typical(), InputError);
+}
+
 /// One partition of in.BV, read as MCMCTree does: the numbers are in the pre-order of the text.
 struct Block {
   explicit Block(std::istream& text) {

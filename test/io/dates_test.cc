@@ -83,5 +83,11 @@ TEST(Dates, APatternFindsThemInNames) {
       says("backtracks without end", "'aaa"));
 }
 
+TEST(Dates, PatternsAreEcmaScript) {
+  for (const char* pattern : {R"(\u003c(\d+))", R"(([^]{4})>)", R"(\<(\d+)\>)", R"([]|(\d{4}))"}) {
+    EXPECT_EQ(dates_in_names(pattern, {"a1<2001>"}).at("a1<2001>"), 2001) << pattern;
+  }
+}
+
 }  // namespace
 }  // namespace felsen

@@ -42,6 +42,15 @@ TEST(Process, EachBranchAndClassHasItsOwnMatrixAndRate) {
   EXPECT_TRUE(near(process.invariant, {0.105, 0.095}));
 }
 
+TEST(Process, ClassesThatShareARateAreEachSplitIntoCategories) {
+  const SubstitutionProcess profiles{.rate_matrices = ad::ones({2, 2}),
+                                     .frequencies = ad::tensor({0.3, 0.7, 0.6, 0.4}, {2, 2}),
+                                     .weights = ad::tensor({0.25, 0.75})};
+  EXPECT_TRUE(near(profiles.with_categories(ad::tensor({0.5, 1.5}), ad::tensor({0.5, 0.5})).rates,
+                   {0.5, 1.5, 0.5, 1.5}));
+  EXPECT_TRUE(std::isnan(profiles.with_invariant_sites(-0.1).weights.doubles()[0]));
+}
+
 TEST(Process, DerivativesInAListOfMatricesEqualDifferences) {
   const auto f = [](const Values& x) {
     return Values{branch_site(x[0], x[1]).along(x[2]).transitions};

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "felsen/felsen.h"
+#include "felsen/analyses.h"
 #include "test/support/tensors.h"
 
 namespace felsen::testing {

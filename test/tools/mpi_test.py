@@ -116,13 +116,13 @@ class MpiTest(unittest.TestCase):
                 self.assertAlmostEqual(a["mean"], b["mean"], delta=4 * error)
             self.assertEqual(len(Path(f"{prefix}.2.log").read_text().splitlines()), 301)
 
-    def test_an_error_on_one_rank_ends_all_with_its_message(self):
-        # Only the last rank holds the constant site.
+    def test_an_error_in_the_share_of_one_rank_ends_all(self):
+        # The constant site is in the share of the last rank.
         sequences = {"a": "ACGA", "b": "CGTA", "c": "GTAA"}
         job = {"alignment": {"sequences": sequences}, "tree": "(a:1,b:1,c:1);", "model": "JC+ASC"}
         done = run(3, "evaluate", job=job)
         self.assertEqual((done.returncode, done.stdout), (2, ""))
-        self.assertRegex(done.stderr, "rank 2: .*site 4 is constant")
+        self.assertRegex(done.stderr, "error: .*site 4 is constant")
 
 
 if __name__ == "__main__":

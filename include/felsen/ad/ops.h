@@ -1,5 +1,6 @@
 // Operations on tensors. All are differentiable to any order, in both modes.
 // An operand that is taken by value, and moved in, may lend its buffer to the result.
+// Some are templates only so that a function of that name in a program takes precedence.
 #pragma once
 
 #include <cstdint>
@@ -51,9 +52,12 @@ Value sin(Value x);
 Value cos(Value x);
 Value tanh(Value x);
 /// `1 / (1 + exp(-x))`
+template <class = void>
 Value sigmoid(Value x);
+template <class = void>
 Value erf(Value x);
 /// The logarithm of the absolute value of the gamma function.
+template <class = void>
 Value lgamma(Value x);
 Value abs(const Value& x);
 Value floor(Value x);
@@ -84,6 +88,7 @@ Value ones(const Extents& extents);
 /// The integers from 0 to `count` - 1.
 Value arange(std::int64_t count);
 /// The identity matrix.
+template <class = void>
 Value eye(std::int64_t size);
 /// The leading extent of `x`, as an integer scalar.
 Value length(const Value& x);
@@ -97,19 +102,23 @@ Value transpose(Value x, std::vector<int> axes);
 /// Swaps the last two axes.
 Value transpose(Value x);
 /// Makes axis `from` axis `to`, and keeps the order of the others.
+template <class = void>
 Value move_axis(Value x, int from, int to);
 
 // Joining and cutting. Where no axis is given, it is the leading one.
 
 Value concat(Values parts);
-Value concat(Values parts, int axis);
+Value concat_along(Values parts, int axis);
 /// Joins along a new axis.
 Value stack(Values parts);
-Value stack(Values parts, int axis);
+Value stack_along(Values parts, int axis);
 /// The inverse of `concat`: parts of these extents, which must add up to that of `x`.
+template <class = void>
 Values split(Value x, const std::vector<std::int64_t>& sizes);
+template <class = void>
 Values split(Value x, const std::vector<std::int64_t>& sizes, int axis);
 /// From `begin` up to, and without, `end`. If the extent is known, negative ones count from it.
+template <class = void>
 Value slice(Value x, std::int64_t begin, std::int64_t end, int axis = 0);
 
 // Reductions.
@@ -122,8 +131,10 @@ Value sum_to(Value x, const Extents& extents);
 Value max(Value x, int axis);
 Value logsumexp(const Value& x, int axis);
 /// `exp(x)`, scaled to sum to 1 along the axis.
+template <class = void>
 Value softmax(const Value& x, int axis = -1);
 /// Each entry plus those before it along the axis, as reals.
+template <class = void>
 Value cumsum(Value x, int axis = -1);
 /// For each entry of a real vector, how many come before it in a stable sort. NaN comes last.
 Value ranks(Value x);
@@ -151,9 +162,9 @@ Value scatter_add(Value x, Value index, Value rows);
 
 // The same along any axis, whose place the axes of `index` take.
 
-Value gather(Value x, Value index, int axis);
-Value scatter(Value x, Value index, Value entries, int axis);
-Value scatter_add(Value x, Value index, Value entries, int axis);
+Value gather_along(Value x, Value index, int axis);
+Value scatter_along(Value x, Value index, Value entries, int axis);
+Value scatter_add_along(Value x, Value index, Value entries, int axis);
 
 /// Sends row `i` of `x` to part `parts[i]` of `count`, keeping their order. Parts may be empty.
 Values dynamic_partition(const Value& x, Value parts, int count);

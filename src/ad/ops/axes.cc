@@ -36,13 +36,15 @@ Value update_along(Value (*update)(Value, Value, Value), const char* name, Value
 
 }  // namespace
 
+template <class>
 Value move_axis(Value x, int from, int to) {
   from = checked_axis(from, x.rank(), "move_axis", x);
   to = checked_axis(to, x.rank(), "move_axis", x);
   return move_axes(std::move(x), from, 1, to);
 }
+template Value move_axis<>(Value, int, int);
 
-Value concat(Values parts, int axis) {
+Value concat_along(Values parts, int axis) {
   for (Value& part : parts) {
     const int own = checked_axis(axis, part.rank(), "concat", part);
     part = move_axis(std::move(part), own, 0);
@@ -50,18 +52,21 @@ Value concat(Values parts, int axis) {
   return move_axis(concat(std::move(parts)), 0, axis);
 }
 
-Value stack(Values parts, int axis) {
+Value stack_along(Values parts, int axis) {
   for (Value& part : parts) part = expand_dims(std::move(part), axis);
-  return concat(std::move(parts), axis);
+  return concat_along(std::move(parts), axis);
 }
 
+template <class>
 Values split(Value x, const std::vector<std::int64_t>& sizes, int axis) {
   axis = checked_axis(axis, x.rank(), "split", x);
   Values parts = split(move_axis(std::move(x), axis, 0), sizes);
   for (Value& part : parts) part = move_axis(std::move(part), 0, axis);
   return parts;
 }
+template Values split<>(Value, const std::vector<std::int64_t>&, int);
 
+template <class>
 Value slice(Value x, std::int64_t begin, std::int64_t end, int axis) {
   axis = checked_axis(axis, x.rank(), "slice", x);
   const std::int64_t extent = x.shape()[axis];
@@ -75,20 +80,21 @@ Value slice(Value x, std::int64_t begin, std::int64_t end, int axis) {
   }
   std::vector<std::int64_t> places(last - first);
   std::iota(places.begin(), places.end(), first);
-  return gather(std::move(x), indices(places), axis);
+  return gather_along(std::move(x), indices(places), axis);
 }
+template Value slice<>(Value, std::int64_t, std::int64_t, int);
 
-Value gather(Value x, Value index, int axis) {
+Value gather_along(Value x, Value index, int axis) {
   axis = checked_axis(axis, x.rank(), "gather", x);
   const int count = index.rank();
   return move_axes(gather(move_axis(std::move(x), axis, 0), std::move(index)), 0, count, axis);
 }
 
-Value scatter(Value x, Value index, Value entries, int axis) {
+Value scatter_along(Value x, Value index, Value entries, int axis) {
   return update_along(scatter, "scatter", std::move(x), std::move(index), std::move(entries), axis);
 }
 
-Value scatter_add(Value x, Value index, Value entries, int axis) {
+Value scatter_add_along(Value x, Value index, Value entries, int axis) {
   return update_along(scatter_add, "scatter_add", std::move(x), std::move(index),
                       std::move(entries), axis);
 }

@@ -57,9 +57,11 @@ const Primitive kCumsum({
 
 }  // namespace
 
+template <class>
 Value cumsum(Value x, int axis) {
   axis = checked_axis(axis, x.rank(), "cumsum", x);
   return running_sums(as_real(std::move(x)), {axis, false});
 }
+template Value cumsum<>(Value, int);
 
 }  // namespace felsen::ad

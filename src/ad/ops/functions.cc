@@ -65,8 +65,16 @@ Value sqrt(Value x) { return kSqrt(values(as_real(std::move(x)))); }
 Value sin(Value x) { return kSin(values(as_real(std::move(x)))); }
 Value cos(Value x) { return kCos(values(as_real(std::move(x)))); }
 Value tanh(Value x) { return kTanh(values(as_real(std::move(x)))); }
-Value sigmoid(Value x) { return kSigmoid(values(as_real(std::move(x)))); }
-Value erf(Value x) { return kErf(values(as_real(std::move(x)))); }
+template <class>
+Value sigmoid(Value x) {
+  return kSigmoid(values(as_real(std::move(x))));
+}
+template Value sigmoid<>(Value);
+template <class>
+Value erf(Value x) {
+  return kErf(values(as_real(std::move(x))));
+}
+template Value erf<>(Value);
 Value floor(Value x) { return kFloor(values(as_real(std::move(x)))); }
 
 }  // namespace felsen::ad

@@ -47,6 +47,10 @@ const Primitive kLgamma(
 
 }  // namespace
 
-Value lgamma(Value x) { return kLgamma(values(0.0, as_real(std::move(x)))); }
+template <class>
+Value lgamma(Value x) {
+  return kLgamma(values(0.0, as_real(std::move(x))));
+}
+template Value lgamma<>(Value);
 
 }  // namespace felsen::ad

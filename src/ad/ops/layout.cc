@@ -233,6 +233,7 @@ Value stack(Values parts) {
   return concat(std::move(parts));
 }
 
+template <class>
 Values split(Value x, const std::vector<std::int64_t>& sizes) {
   const std::int64_t extent = x.shape()[checked_axis(0, x.rank(), "split", x)];
   if (!x.shape().is_static() || sizes.empty() || std::ranges::min(sizes) < 0 ||
@@ -246,5 +247,6 @@ Values split(Value x, const std::vector<std::int64_t>& sizes) {
   operands.insert(operands.begin(), std::move(x));
   return kSplit.bind(std::move(operands));
 }
+template Values split<>(Value, const std::vector<std::int64_t>&);
 
 }  // namespace felsen::ad

@@ -171,6 +171,7 @@ Value matmul(Value a, Value b, Transposed transposed) {
 
 Value solve(Value a, Value b) { return kSolve(values(std::move(a), std::move(b))); }
 
+template <class>
 Value eye(std::int64_t size) {
   if (size < 0) throw Error("eye: the size is negative");
   const Shape shape{size, size};
@@ -178,5 +179,6 @@ Value eye(std::int64_t size) {
   for (std::int64_t i = 0; i < size; ++i) entries[i * size + i] = 1;
   return tensor(entries, shape);
 }
+template Value eye<>(std::int64_t);
 
 }  // namespace felsen::ad

@@ -71,10 +71,12 @@ Value logsumexp(const Value& x, int axis) {
   return log(sum(exp(x - expand_dims(shift, axis)), axis)) + shift;
 }
 
+template <class>
 Value softmax(const Value& x, int axis) {
   axis = checked_axis(axis, x.rank(), "softmax", x);
   const Value powers = exp(x - expand_dims(max(stop_gradient(x), axis), axis));
   return powers / expand_dims(sum(powers, axis), axis);
 }
+template Value softmax<>(const Value&, int);
 
 }  // namespace felsen::ad

@@ -5,6 +5,7 @@
 
 #include "felsen/ad/ops.h"
 #include "felsen/simulate.h"
+#include "felsen/simulate_partitions.h"
 #include "src/models/site_model.h"
 #include "src/models/time_model.h"
 #include "src/support/fail.h"
@@ -87,9 +88,9 @@ void copy_columns(const Alignment& piece, const std::vector<std::size_t>& column
 
 }  // namespace
 
-Alignment simulate(const Tree& tree, std::vector<PartitionSpec> partitions,
-                   const PosteriorOptions& model, const SimulateOptions& options,
-                   const Warn& warn) {
+Alignment simulate_partitions(const Tree& tree, std::vector<PartitionSpec> partitions,
+                              const PosteriorOptions& model, const SimulateOptions& options,
+                              const Warn& warn) {
   require_lengths(tree);
   require_each_site_once(partitions, options.sites);
   NamedValues values = model.values;

@@ -29,6 +29,9 @@ Value normal(const Value& x, double mean, double sd) {
 }
 
 Value dirichlet(const Value& x, std::vector<double> concentrations) {
+  if (concentrations.size() != 1 && std::ssize(concentrations) != x.shape()[0]) {
+    fail("{} entries have {} concentrations", x.shape()[0], concentrations.size());
+  }
   concentrations.resize(x.shape()[0], concentrations[0]);
   double constant = log_gamma(std::reduce(concentrations.begin(), concentrations.end()));
   for (const double concentration : concentrations) constant -= log_gamma(concentration);
@@ -92,6 +95,7 @@ void Distribution::validate() const {
 }
 
 Value Distribution::log_density(const Value& x) const {
+  validate();
   if (kind == kDirichlet) return dirichlet(x, arguments);
   const auto [low, high] = support();
   return sum(where(logical_and(x >= low, x <= high),
@@ -99,12 +103,14 @@ Value Distribution::log_density(const Value& x) const {
 }
 
 Interval Distribution::support() const {
+  validate();
   if (kind == kNormal) return {};
   if (kind == kUniform) return {arguments[0], arguments[1]};
   return {0, kind == kBeta ? 1 : kInfinity};
 }
 
 double Distribution::typical() const {
+  validate();
   const double a = arguments.front();
   const double b = arguments.back();
   switch (kind) {

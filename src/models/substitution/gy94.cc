@@ -12,7 +12,7 @@ using ad::Value;
 
 /// 0 if the codons differ in several places. Else 1 for a synonymous transversion, plus 1 for a
 /// transition and 2 for a new amino acid.
-std::int64_t kind_of_change(const Codon& a, const Codon& b) {
+std::int64_t kind_of_change(const SenseCodon& a, const SenseCodon& b) {
   std::int64_t kind = 0;
   for (std::size_t k = 0; k < 3; ++k) {
     if (a.letters[k] == b.letters[k]) continue;
@@ -41,7 +41,7 @@ NamedNumbers read_braces(const std::vector<double>& numbers) {
 }  // namespace
 
 Value codon_exchange_rates(const Value& kappa, const Value& omega, int genetic_code) {
-  const std::vector<Codon> codons = sense_codons(genetic_code);
+  const std::vector<SenseCodon> codons = sense_codons(genetic_code);
   std::vector<std::int64_t> kinds;
   for (auto from = codons.begin(); from != codons.end(); ++from) {
     for (auto to = from + 1; to != codons.end(); ++to) kinds.push_back(kind_of_change(*from, *to));

@@ -1,0 +1,12 @@
+// The whole library: felsen.h, with priors, fitting, sampling and reports.
+#pragma once
+
+#include "felsen/catalog.h"
+#include "felsen/felsen.h"
+#include "felsen/fit.h"
+#include "felsen/posterior.h"
+#include "felsen/priors.h"
+#include "felsen/progress.h"
+#include "felsen/report.h"
+#include "felsen/sample.h"
+#include "felsen/simulate_partitions.h"
