@@ -161,7 +161,7 @@ std::vector<Case> tree_cases() {
       {"binary_exponents powers_of_two", {{3}}, one([](X x) {
          return x[0] * powers_of_two(binary_exponents(x[0]));
        })},
-      {"checked_topology", operands, one([=](X x) {
+      {"checked_topology one_scale_suffices", operands, one([=](X x) {
          return Pruning(pruning.patterns(), {Engine::kGraph})
              .ancestral_states(topology, process(x));
        })},

@@ -64,35 +64,19 @@ void MessageMaker::plan(const Stage& left, const Stage& right, Stage& stage) {
   }
 }
 
-void MessageMaker::compute(const double* matrices, const Child& left, const Child& right,
-                           Stage& stage) {
-  const Layout& layout = kernels_.layout;
-  stage.make_room(layout);
-  stage.shifts.clear();
-  const Step step{plain(matrices), {}, left, right, stage.table(layout), stage.classes->count};
-  const Scratch scratch(false);
-  if (kernels_.forward(layout, step, scratch.take(kernels_.workspace_size)) >= kSafeMessage) return;
-
-  rescalings_.clear();
-  rescale(layout, step.own, step.row_count, rescalings_);
-  if (!rescalings_.empty()) stage.shifts.start(step.row_count, layout.categories);
-  for (const Rescaling& rescaling : rescalings_) stage.shifts.add(rescaling);
-}
-
 void MessageMaker::join(const Stage& left, const Stage* right, const double* matrices,
                         Stage& stage) {
   const Layout& layout = kernels_.layout;
   const Stage& second = right ? *right : left;
   plan(left, second, stage);
-  const std::uint32_t* left_rows = stage.plan->left_rows.data();
-  const std::uint32_t* right_rows = right ? stage.plan->right_rows.data() : nullptr;
-  compute(matrices, {left.table(layout), left_rows}, {second.table(layout), right_rows}, stage);
-
-  for (const auto& [input, rows] : {std::pair(&left, left_rows), std::pair(right, right_rows)}) {
-    if (!input || input->shifts.empty()) continue;
-    stage.shifts.start(stage.classes->count, layout.categories);
-    stage.shifts.inherit(input->shifts, rows);
-  }
+  stage.make_room(layout);
+  run_step(kernels_,
+           {.matrices = plain(matrices),
+            .left = {left.table(layout), stage.plan->left_rows.data()},
+            .right = {second.table(layout), right ? stage.plan->right_rows.data() : nullptr},
+            .own = stage.table(layout),
+            .row_count = stage.classes->count},
+           left.scales, second.scales, stage.scales);
 }
 
 void MessageMaker::from_tip(std::int32_t taxon, const double* matrices, Message& message) {
@@ -108,7 +92,15 @@ void MessageMaker::from_tip(std::int32_t taxon, const double* matrices, Message&
   const std::size_t first_row = taxon == kNoTaxon ? tips_.row_count() : tips_.first_rows[taxon];
   const Out own = plain(tip_partials_.data()) + first_row * kernels_.layout.row_size;
   const Table partials{own, own, 0};
-  compute(matrices, {partials, each_row()}, {partials, nullptr}, stage);
+  stage.make_room(kernels_.layout);
+  run_step(kernels_,
+           {plain(matrices),
+            {},
+            {partials, each_row()},
+            {partials, nullptr},
+            stage.table(kernels_.layout),
+            stage.classes->count},
+           {}, {}, stage.scales);
 }
 
 void MessageMaker::from_product(std::span<const Message* const> inputs, const double* matrices,

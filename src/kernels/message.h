@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "src/kernels/class_table.h"
-#include "src/kernels/scaling.h"
+#include "src/kernels/scaled_step.h"
 #include "src/kernels/schedule.h"
 #include "src/kernels/steps.h"
 
@@ -27,7 +27,7 @@ class Message {
   Table table(const Layout& layout) const { return stages_.back().table(layout); }
   std::span<const std::uint32_t> row_of_pattern() const { return stages_.back().classes->rows; }
   std::size_t row_count() const { return stages_.back().classes->count; }
-  const Shifts& shifts() const { return stages_.back().shifts; }
+  const Scales& scales() const { return stages_.back().scales; }
 
  private:
   friend class MessageMaker;
@@ -54,7 +54,7 @@ class Message {
     std::shared_ptr<const Plan> plan;
     hwy::AlignedFreeUniquePtr<double[]> numbers;
     std::size_t capacity = 0;
-    Shifts shifts;
+    Scales scales;
   };
 
   std::vector<Stage> stages_;
@@ -82,7 +82,6 @@ class MessageMaker {
 
   void plan(const Stage& left, const Stage& right, Stage& stage);
   void join(const Stage& left, const Stage* right, const double* matrices, Stage& stage);
-  void compute(const double* matrices, const Child& left, const Child& right, Stage& stage);
 
   const TipData& tips_;
   const StepKernels kernels_;
@@ -91,7 +90,6 @@ class MessageMaker {
   std::vector<double> identities_;
   std::vector<std::uint32_t> each_row_;
   ClassTable class_table_;
-  std::vector<Rescaling> rescalings_;
 };
 
 }  // namespace felsen::kernels

@@ -1,4 +1,5 @@
 #include "src/kernels/prune.h"
+#include "src/kernels/wide_rows.h"
 
 #include <algorithm>
 #include <bit>
@@ -15,16 +16,20 @@ constexpr std::size_t kBlockBytes = std::size_t{384} << 10U;
 /// Messages beyond this leave the cache.
 constexpr std::size_t kMostKeptBytes = std::size_t{8} << 20U;
 
+/// What underflow takes from a site's likelihood is below 1e-300, and so cannot matter above this.
+constexpr double kSafeLogLikelihood = -600;
+
 struct Adjoints {
   Out of_branches;
   Out of_root;
   Out of_tips;
 };
 
-/// One pass over one shard.
+/// One pass over one shard. It keeps wide rows only if it `is_wide`.
 class Pass {
  public:
-  Pass(const TipData& tips, const Shard& shard, const PruningArrays& arrays, Adjoints adjoints)
+  Pass(const TipData& tips, const Shard& shard, const PruningArrays& arrays, Adjoints adjoints,
+       bool is_wide)
       : shard_(shard),
         arrays_(arrays),
         adjoints_(adjoints),
@@ -34,7 +39,8 @@ class Pass {
         scratch_(arrays.has_tangents),
         block_(block_size()),
         shifts_(shard.nodes.size()),
-        rescalings_of_(shard.nodes.size()) {
+        wide_(is_wide ? shard.nodes.size() + 1 : 0, WideRows(is_gradient_ || arrays.has_tangents)),
+        outcomes_(shard.nodes.size()) {
     const std::size_t tips_size = (tip_rows_ + 1) * layout().row_size;
     tip_table_.messages = tip_table_.adjoints = scratch_.take_zeros(tips_size);
     lay_out_tips(layout(), arrays.tips, tip_rows_, tip_table_.messages);
@@ -67,7 +73,24 @@ class Pass {
     }
   }
 
+  /// After `run`: whether underflow may have changed a result.
+  bool is_in_doubt() const {
+    const std::span results(arrays_.patterns.log_likelihoods.value + shard_.first_pattern,
+                            shard_.patterns);
+    return may_have_underflowed_ &&
+           !std::ranges::all_of(results, [](double x) { return x > kSafeLogLikelihood; });
+  }
+
  private:
+  /// Of a node's forward step.
+  struct Outcome {
+    /// Its range of `rescalings_`.
+    std::size_t first_rescaling;
+    std::size_t end_of_rescalings;
+    /// No number of its table lies between zero and this.
+    double least;
+  };
+
   /// The rows of one region's messages and adjoints.
   struct Memory {
     Out messages;
@@ -120,6 +143,7 @@ class Pass {
     } else {
       step.matrices = node.branch == kRootBranch ? root_matrices_ : identity_;
       step.matrix_adjoints = node.branch == kRootBranch ? adjoints_.of_root : unused_adjoints_;
+      step.only_joins = node.branch == kNoBranch;
     }
     if (node.is_tip()) {
       // Only a step with two children gives them adjoints, so then a tip is paired with ones.
@@ -140,14 +164,8 @@ class Pass {
     const Step step = step_of(node);
     const double smallest = kernels_.forward(layout(), step, workspace_);
     const std::size_t before = rescalings_.size();
-    if (smallest < kSafeMessage) rescale(layout(), step.own, step.row_count, rescalings_);
-    rescalings_of_[index] = {before, rescalings_.size()};
-    if (rescalings_.empty()) return;
-
-    for (std::size_t i = before; i < rescalings_.size(); ++i) {
-      if (i == before) shifts.start(step.row_count, layout().categories);
-      shifts.add(rescalings_[i]);
-    }
+    outcomes_[index] = {before, before, smallest};
+    if (smallest < kSafeMessage || !wide_.empty()) keep_in_range(index, step, shifts);
     if (node.is_tip()) return;
     for (const auto& [child, rows] :
          {std::pair(node.left, step.left.rows), std::pair(node.right, step.right.rows)}) {
@@ -156,6 +174,36 @@ class Pass {
       shifts.inherit(shifts_[child], rows);
       if (!node.is_dense) shifts_[child] = Shifts();
     }
+  }
+
+  void keep_in_range(std::int32_t index, const Step& step, Shifts& shifts) {
+    const PlannedNode& node = shard_.nodes[index];
+    Outcome& outcome = outcomes_[index];
+    const bool has_small = outcome.least < kSafeMessage;
+    if (outcome.least == 0) {
+      outcome.least = smallest_above_zero(step.matrices.value, matrices_size()) *
+                      (node.is_tip() ? least_partial()
+                                     : outcomes_[node.left].least * outcomes_[node.right].least);
+    }
+    may_have_underflowed_ = may_have_underflowed_ || outcome.least < kNearUnderflow;
+
+    if (!wide_.empty()) {
+      const std::size_t none = wide_.size() - 1;
+      wide_[index].mend(layout(), step, wide_[node.is_tip() ? none : node.left],
+                        wide_[node.is_tip() ? none : node.right], has_small);
+      shifts.add(layout(), step.row_count, wide_[index].rows());
+    }
+    if (!has_small) return;
+    rescale(layout(), step.own, step.row_count, rescalings_);
+    outcome.end_of_rescalings = rescalings_.size();
+    shifts.add(layout(), step.row_count,
+               std::span<const Rescaling>(rescalings_).subspan(outcome.first_rescaling));
+  }
+
+  double least_partial() {
+    if (least_partial_ == 0)
+      least_partial_ = smallest_above_zero(arrays_.tips.value, tip_rows_ * arrays_.states);
+    return least_partial_;
   }
 
   void clear_child_adjoints(std::int32_t index, bool of_dense_children) const {
@@ -173,6 +221,7 @@ class Pass {
     const Step step = step_of(node);
     repeat_rescalings(index, step.own.adjoints);
     clear_child_adjoints(index, node.is_dense);
+    if (!wide_.empty()) wide_[index].pull_back(layout(), step);
     kernels_.backward(layout(), step, workspace_);
   }
 
@@ -186,6 +235,7 @@ class Pass {
       for (const std::int32_t index : subtree.first(subtree.size() - 1)) {
         const Step step = step_of(shard_.nodes[index]);
         kernels_.forward(layout(), step, workspace_);
+        if (!wide_.empty()) wide_[index].repeat(layout(), step);
         repeat_rescalings(index, step.own.messages);
       }
       for (const std::int32_t index : std::views::reverse(subtree)) backward(index);
@@ -193,7 +243,8 @@ class Pass {
   }
 
   void repeat_rescalings(std::int32_t index, Out numbers) const {
-    for (auto [i, end] = rescalings_of_[index]; i < end; ++i) {
+    for (std::size_t i = outcomes_[index].first_rescaling; i < outcomes_[index].end_of_rescalings;
+         ++i) {
       apply(rescalings_[i], layout(), numbers);
     }
   }
@@ -231,9 +282,13 @@ class Pass {
   std::size_t first_ = 0;
   std::vector<Shifts> shifts_;
   Shifts block_shifts_;
+  /// By node, if there are any, with one more that stays empty.
+  std::vector<WideRows> wide_;
   std::vector<Rescaling> rescalings_;
-  /// For each node, its range of `rescalings_`.
-  std::vector<std::pair<std::size_t, std::size_t>> rescalings_of_;
+  std::vector<Outcome> outcomes_;
+  /// Zero until it is needed.
+  double least_partial_ = 0;
+  bool may_have_underflowed_ = false;
 };
 
 }  // namespace
@@ -266,12 +321,16 @@ void prune(const TipData& tips, const Schedule& schedule, const PruningArrays& a
     threads.for_each(spare.size(), [&](std::size_t i) {
       Adjoints own = spare[i];
       if (first + i == 0) own.of_branches = arrays.matrix_adjoints;
-      if (is_gradient) {
-        clear(own.of_branches, branches_size);
-        clear(own.of_root, root_size);
-        clear(own.of_tips, tips_size);
+      for (const bool is_wide : {false, true}) {
+        if (is_gradient) {
+          clear(own.of_branches, branches_size);
+          clear(own.of_root, root_size);
+          clear(own.of_tips, tips_size);
+        }
+        Pass pass(tips, schedule.shards[first + i], arrays, own, is_wide);
+        pass.run();
+        if (!pass.is_in_doubt()) break;
       }
-      Pass(tips, schedule.shards[first + i], arrays, own).run();
     });
     for (std::size_t i = 0; is_gradient && i < spare.size(); ++i) {
       if (first + i > 0) add(spare[i].of_branches, branches_size, arrays.matrix_adjoints);

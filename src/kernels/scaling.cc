@@ -48,6 +48,12 @@ void Shifts::start(std::size_t row_count, std::size_t categories) {
   totals_.resize(row_count * stride_);
 }
 
+void Shifts::add(const Layout& layout, std::size_t row_count,
+                 std::span<const Rescaling> rescalings) {
+  if (!rescalings.empty()) start(row_count, layout.categories);
+  for (const Rescaling& own : rescalings) totals_[own.row * stride_ + own.category] += own.shift;
+}
+
 void Shifts::inherit(const Shifts& child, const std::uint32_t* rows) {
   const std::size_t stride = stride_;
   const std::size_t row_count = totals_.size() / stride;

@@ -22,7 +22,7 @@ struct Rescaling {
   std::int32_t shift;
 };
 
-/// Scales up the messages that have become small, and appends what it did.
+/// Scales up the rows of a table that have become small, and appends what it did.
 void rescale(const Layout& layout, const Table& table, std::size_t row_count,
              std::vector<Rescaling>& done);
 
@@ -41,9 +41,8 @@ class Shifts {
   void start(std::size_t row_count, std::size_t categories);
   /// Adds a child's, whose row for each of these is in `rows`.
   void inherit(const Shifts& child, const std::uint32_t* rows);
-  void add(const Rescaling& rescaling) {
-    totals_[rescaling.row * stride_ + rescaling.category] += rescaling.shift;
-  }
+  /// Adds those of one step.
+  void add(const Layout& layout, std::size_t row_count, std::span<const Rescaling> rescalings);
 
  private:
   std::size_t stride_ = 0;

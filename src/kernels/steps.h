@@ -49,6 +49,8 @@ struct Step {
   Child right;
   Table own;
   std::size_t row_count;
+  /// Its matrices are identities that belong to no branch.
+  bool only_joins = false;
 };
 
 struct StepKernels {

@@ -9,6 +9,7 @@
 #include "src/ad/ops/derivatives.h"
 #include "src/kernels/binary_tree.h"
 #include "src/likelihood/scaling.h"
+#include "src/likelihood/wide_loop.h"
 #include "src/phylo/pattern_data.h"
 #include "src/support/exponents.h"
 
@@ -182,6 +183,11 @@ Value log_likelihoods_at_root(const Value& partial, const Value& exponents, cons
   return log(sum(terms * powers_of_two(shifts), 0)) + std::numbers::ln2 * top;
 }
 
+Value unit_factors(const PruningOperands& operands, const Value& codes) {
+  const std::int64_t nodes = operands.topology.shape()[0] + 1 - codes.shape()[0];
+  return ad::ones({nodes, 1, operands.root.shape()[1], codes.shape()[1]});
+}
+
 }  // namespace
 
 Value count_edges(const Value& topology) {
@@ -216,41 +222,66 @@ Value LoopPruning::unblocked(const Value& blocks) const {
   return gather(reshape(blocks, all), ad::arange(pattern_count_));
 }
 
-Value LoopPruning::log_likelihoods(const PruningOperands& operands) const {
+Values LoopPruning::over_blocks(PruningOperands operands, const BlockFunction& usual,
+                                const BlockFunction& wide) const {
   ++use_count;
-  const Value topology =
-      kCheckedTopology({operands.topology}, ad::Attribute::of(codes_.shape()[1]));
-  const auto of_block = [&](const Values& block) {
+  const std::int64_t taxa = codes_.shape()[1];
+  operands.topology = kCheckedTopology({operands.topology}, ad::Attribute::of(taxa));
+  const auto mapped = [&](const BlockFunction& of_block) {
+    return ad::map(
+        [&](const Values& block) {
+          PruningOperands own = operands;
+          own.invariant = block[1];
+          return of_block(own, block[0]);
+        },
+        {codes_, gather(operands.invariant, patterns_)});
+  };
+  Values blocks = ad::cond(
+      one_scale_suffices(operands, taxa), [&] { return mapped(usual); },
+      [&] { return mapped(wide); });
+  for (Value& result : blocks) result = unblocked(result);
+  return blocks;
+}
+
+Value LoopPruning::log_likelihoods(const PruningOperands& operands) const {
+  const auto usual = [](const PruningOperands& block, const Value& codes) {
     const ad::Callable prune = ad::custom_gradient([&](const Values& transitions) {
-      Recursion recursion(topology, transitions[0], block[0], operands.tips);
+      Recursion recursion(block.topology, transitions[0], codes, block.tips);
       recursion.prune();
       return ad::with_gradient(recursion.root(), [&](const Values& of_root) {
         return Values{recursion.pull_back(of_root[0], false).of_transitions};
       });
     });
-    const Values root = prune({operands.transitions});
-    return Values{log_likelihoods_at_root(root[0], root[1], operands.root, block[1])};
+    const Values root = prune({block.transitions});
+    return Values{log_likelihoods_at_root(root[0], root[1], block.root, block.invariant)};
   };
-  return unblocked(ad::map(of_block, {codes_, gather(operands.invariant, patterns_)})[0]);
+  const auto wide = [](const PruningOperands& block, const Value& codes) {
+    return Values{wide_log_likelihoods(block, codes, unit_factors(block, codes))};
+  };
+  return over_blocks(operands, usual, wide)[0];
 }
 
 // A posterior is the derivative of the log-likelihood in a factor on that state at that node.
 LoopPruning::Posteriors LoopPruning::posteriors(const PruningOperands& operands) const {
-  ++use_count;
-  const Value topology =
-      kCheckedTopology({operands.topology}, ad::Attribute::of(codes_.shape()[1]));
-  const auto of_block = [&](const Values& block) {
-    Recursion recursion(topology, operands.transitions, block[0], operands.tips);
+  const auto usual = [](const PruningOperands& block, const Value& codes) {
+    Recursion recursion(block.topology, block.transitions, codes, block.tips);
     recursion.prune();
     const Values root = recursion.root();
     const Values slopes = ad::grad([&](const Values& x) {
-      return sum(log_likelihoods_at_root(x[0], root[1], operands.root, x[1]));
-    })({root[0], block[1]});
-    return Values{transpose(sum(recursion.pull_back(slopes[0], true).of_nodes, 1), {2, 0, 1}),
+      return sum(log_likelihoods_at_root(x[0], root[1], block.root, x[1]));
+    })({root[0], block.invariant});
+    return Values{move_axis(sum(recursion.pull_back(slopes[0], true).of_nodes, 1), 2, 0),
                   slopes[1]};
   };
-  const Values blocks = ad::map(of_block, {codes_, gather(operands.invariant, patterns_)});
-  return {transpose(unblocked(blocks[0]), {1, 0, 2}), unblocked(blocks[1])};
+  const auto wide = [](PruningOperands block, const Value& codes) {
+    const Values slopes = ad::grad([&](const Values& x) {
+      block.invariant = x[1];
+      return sum(wide_log_likelihoods(block, codes, x[0]));
+    })({unit_factors(block, codes), block.invariant});
+    return Values{move_axis(squeeze(slopes[0], 1), 2, 0), slopes[1]};
+  };
+  const Values results = over_blocks(operands, usual, wide);
+  return {move_axis(results[0], 0, 1), results[1]};
 }
 
 Value LoopPruning::constant_states(const Value& tips) const {

@@ -62,6 +62,12 @@ class LoopPruning {
   static std::size_t uses();
 
  private:
+  /// From operands whose `invariant` is that of a block, and its codes.
+  using BlockFunction = std::function<ad::Values(const PruningOperands&, const ad::Value&)>;
+
+  /// Maps one of the two over the blocks: the second if one scale per row may not be enough.
+  ad::Values over_blocks(PruningOperands operands, const BlockFunction& usual,
+                         const BlockFunction& wide) const;
   /// Joins the rows of the blocks, and drops their padding.
   ad::Value unblocked(const ad::Value& blocks) const;
 

@@ -4,8 +4,6 @@
 #include <ranges>
 #include <utility>
 
-#include "src/likelihood/topology.h"
-
 namespace felsen {
 namespace {
 
@@ -77,8 +75,7 @@ Messages::Sent& Messages::upward_to_write(int node) {
 
 Messages::Inputs Messages::upward_of(std::span<const int> nodes) const {
   Inputs all;
-  for_each_scattered(
-      nodes, [&](int node) { all.push_back(&nodes_[node].upward.at(nodes_[node].current)); });
+  for (const int node : nodes) all.push_back(&nodes_[node].upward.at(nodes_[node].current));
   return all;
 }
 

@@ -34,9 +34,9 @@ std::vector<std::int64_t> TaxonNumbers::edges_of(const Tree& tree) const {
   std::vector<std::int64_t> edges;
   edges.reserve(3 * numbers.size());
   for (const int node : tree.postorder()) {
-    for_each_scattered(tree.children(node), [&](int child) {
+    for (const int child : tree.children(node)) {
       edges.insert(edges.end(), {child, numbers[child], numbers[node]});
-    });
+    }
   }
   return edges;
 }

@@ -1,3 +1,6 @@
 load("//tools/bazel:rules.bzl", "felsen_tests")
 
-felsen_tests(deps = ["//test/support:problems"])
+felsen_tests(deps = [
+    "//test/support:problems",
+    "@system_boost",
+])
