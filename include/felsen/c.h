@@ -59,7 +59,7 @@ const char* felsen_tree_label(const felsen_tree* tree, size_t node);
 /* Likelihoods: compressed data and a model string, which serve any tree of the same taxa.
  * `threads` is zero for one per core. */
 
-/* The sequences of the tips of `tree`, from a FASTA, PHYLIP, NEXUS or Clustal file. */
+/* The sequences of the tips of `tree`, from a FASTA, PHYLIP, NEXUS, Clustal or Stockholm file. */
 felsen_status felsen_likelihood_read(const char* alignment_path, const felsen_tree* tree,
                                      const char* model, int threads, felsen_likelihood** likelihood,
                                      felsen_error* error);

@@ -18,6 +18,9 @@ struct FitOptions {
   /// As in `MaximizeOptions`.
   double tolerance = 1e-4;
   std::size_t most_iterations = 50'000;
+  /// What to compute at the estimates. Whether that is within the limits is checked first.
+  Request request;
+  bool prior_gradient = false;
 };
 
 struct Fit {
@@ -37,6 +40,8 @@ struct Fit {
   std::vector<std::string> notes;
   /// If the tips differ in age.
   std::optional<RootToTip> root_to_tip;
+  /// The answer to the options' request, unless that was cancelled.
+  std::optional<PosteriorEvaluation> evaluation;
 };
 
 /// The maximum of the likelihood or, with priors, the mode of the posterior. The tree needs no
@@ -54,8 +59,9 @@ struct Expansion {
   std::vector<double> score_products;
 };
 
-/// Throws `InputError` unless the tree is rooted and binary, with three tips or more.
-std::vector<Expansion> expand_partitions(const Fit& fitted);
+/// Throws `InputError` unless the tree is rooted and binary, with three tips or more. If it is
+/// cancelled, there are none.
+std::vector<Expansion> expand_partitions(const Fit& fitted, const Monitor& monitor = {});
 
 }  // namespace felsen
 #pragma GCC visibility pop

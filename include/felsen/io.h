@@ -16,7 +16,7 @@
 #pragma GCC visibility push(default)
 namespace felsen {
 
-/// FASTA, PHYLIP, NEXUS or Clustal.
+/// FASTA, PHYLIP, NEXUS, Clustal or Stockholm.
 Alignment read_alignment(const std::filesystem::path& path, const Warn& warn = {});
 /// The same from text, which `source` names in messages.
 Alignment parse_alignment(std::string_view text, const std::string& source = "the alignment",
@@ -49,13 +49,14 @@ Tree read_tree(const std::filesystem::path& path);
 Tree parse_tree(std::string_view text);
 
 /// The decimal year of each tip, from a table of names and dates. Other rows are passed over.
+/// Ages count back from the present, which is then the year 0.
 std::map<std::string, double> read_dates(const std::filesystem::path& path,
                                          const std::vector<std::string>& tips,
-                                         const Warn& warn = {});
+                                         const Warn& warn = {}, bool are_ages = false);
 /// The same from the one group of a regular expression, which is searched for in each name.
 std::map<std::string, double> dates_in_names(const std::string& pattern,
                                              const std::vector<std::string>& tips,
-                                             const Warn& warn = {});
+                                             const Warn& warn = {}, bool are_ages = false);
 
 /// With the labels, quoted where they need it, and without the tree's name. Read back, its nodes
 /// are numbered in post-order.

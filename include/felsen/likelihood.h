@@ -141,8 +141,8 @@ class Likelihood {
   /// its rows, have no effect, but must be valid.
   ad::Value operator()(const ad::Value& topology, const ad::Values& parameters) const;
 
-  /// The two parts of a partition's term, but for Lewis's correction. The pruning has this
-  /// process's share of the patterns.
+  /// The two parts of a partition's term, but for a correction for constant sites. The pruning has
+  /// this process's share of the patterns.
   SubstitutionProcess process(const ad::Values& parameters, std::size_t partition = 0) const;
   const Pruning& pruning(std::size_t partition = 0) const;
 

@@ -47,6 +47,11 @@ struct Model {
   std::set<std::string> held;
   /// The number of states, where the name of the model says it, as in `MULTI5_MK`.
   std::optional<int> state_count;
+  /// Whether `invariant` is held at the share of the columns that are constant.
+  bool counts_invariant = false;
+  /// How many constant sites were left out of the alignment: of each state or, if it is one number,
+  /// of states that are not known (Leaché et al. 2015).
+  std::vector<double> constant_sites;
 
   /// Reads a string as RAxML-NG and IQ-TREE write them, such as `HKY{2.0}+F+G4{0.5}`.
   /// A PAML file is looked for relative to `folder`. Throws `InputError`.

@@ -49,10 +49,18 @@ std::vector<PartitionSpec> read_partitions(const std::filesystem::path& path, st
                                            const std::optional<Model>& model = {},
                                            int genetic_code = 1, const Warn& warn = {});
 
-/// Throws unless each column is in exactly one of them.
-void require_each_site_once(const std::vector<PartitionSpec>& specs, std::size_t length);
+/// The same where NEXUS charsets may name files of their own, whose columns are appended to
+/// `alignment`. That may be empty at first. A taxon that a file lacks is missing data there.
+std::vector<PartitionSpec> read_partitions(const std::filesystem::path& path, Alignment& alignment,
+                                           const std::optional<Model>& model = {},
+                                           int genetic_code = 1, const Warn& warn = {});
 
-/// Compresses the sequences that match `taxa`, and warns of the others. No column may be in two.
+/// The columns that none of them has. Throws if one is in two.
+std::vector<std::size_t> columns_left_out(const std::vector<PartitionSpec>& specs,
+                                          std::size_t length);
+
+/// Compresses the sequences that match `taxa`, and warns of the others, and of columns that are
+/// left out. No column may be in two.
 std::vector<Partition> make_partitions(const Alignment& alignment,
                                        const std::vector<std::string>& taxa,
                                        const std::vector<PartitionSpec>& specs,

@@ -23,8 +23,8 @@ std::string summary_tree(const Sample& sampled);
 /// The tree file for PAML's MCMCTree, to which a user adds the calibrations. Throws `InputError`
 /// unless the tree is rooted and binary, with three tips or more.
 std::string mcmctree_tree(const Tree& rooted, const Warn& warn = {});
-/// Its file in.BV.
-std::string mcmctree_expansions(const Fit& fitted);
+/// Its file in.BV, or nothing if that is cancelled.
+std::string mcmctree_expansions(const Fit& fitted, const Monitor& monitor = {});
 
 /// Writes a run as it grows: a log and a file of trees for each chain, and the state of all. Each
 /// file is whole at every moment. One that cannot be written throws `std::system_error`.

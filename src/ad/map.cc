@@ -11,6 +11,7 @@
 #include "src/ad/ops/derivatives.h"
 #include "src/ad/ops/extents.h"
 #include "src/ad/scope.h"
+#include "src/support/cancellation.h"
 
 namespace felsen::ad {
 namespace {
@@ -100,6 +101,7 @@ Values traced_map(const RowFunction& f, const Values& operands, const SourceLoca
 Values eager_map(const Callable& body, const Values& operands, std::int64_t count) {
   std::vector<Values> columns;
   for (std::int64_t i = 0; i < count; ++i) {
+    throw_if_cancelled();
     Values rows = body(rows_at(operands, i));
     if (i > 0 && rows.size() != columns.size()) throw Error("map: the number of results changes");
     columns.resize(rows.size());

@@ -11,6 +11,7 @@
 #include "src/ad/ops/derivatives.h"
 #include "src/ad/ops/stack.h"
 #include "src/ad/reverse.h"
+#include "src/support/cancellation.h"
 
 namespace felsen::ad {
 namespace {
@@ -75,6 +76,7 @@ void while_kernel(Launch& launch) {
   Values operands;
   std::ranges::move(launch.operands.first(loop.state_size), std::back_inserter(operands));
   while (true) {
+    throw_if_cancelled();
     operands.insert(operands.end(), invariants.begin(), invariants.end());
     if (loop.condition.run(operands)[0].integer_item() == 0) break;
     operands = loop.body.run(std::move(operands));
@@ -236,6 +238,7 @@ Values while_loop(const Condition& condition, const Callable& body, Values state
   if (!loops_run_eagerly()) return traced_loop(condition, body, std::move(state), place);
   const Types types = types_of(state);
   while (true) {
+    throw_if_cancelled();
     const Value goes_on = condition(state);
     require_predicate(goes_on.type());
     if (goes_on.integer_item() == 0) return state;

@@ -3,7 +3,9 @@
 
 #include <string>
 
+#include "felsen/processes.h"
 #include "felsen/progress.h"
+#include "src/support/cancellation.h"
 
 namespace felsen {
 
@@ -13,6 +15,20 @@ inline void show_progress(const Monitor& monitor, const std::string& activity, d
 
 inline bool is_cancelled(const Monitor& monitor) {
   return monitor.is_cancelled && monitor.is_cancelled();
+}
+
+/// Runs a stage that is worth nothing unless it ends, and returns whether it has. Several processes
+/// would stop at different steps, so with them it can only be skipped.
+inline bool unless_cancelled(const Monitor& monitor, const ProcessGroup& processes,
+                             const std::function<void()>& stage) {
+  if (is_cancelled(monitor)) return false;
+  const CancellationScope scope(processes.size == 1 ? &monitor.is_cancelled : nullptr);
+  try {
+    stage();
+    return true;
+  } catch (const Cancelled&) {
+    return false;
+  }
 }
 
 }  // namespace felsen

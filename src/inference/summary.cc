@@ -100,7 +100,11 @@ double effective_size(const Variances& variances) {
   double pair = 2;
   for (Eigen::Index lag = 0; lag + 1 < correlations.size(); lag += 2) {
     pair = std::min(pair, correlations[lag] + correlations[lag + 1]);
-    if (pair <= 0) break;
+    // As in Stan, the last pair adds its even lag alone, which lowers the estimate's variance.
+    if (pair <= 0 || lag + 5 >= correlations.size()) {
+      time += std::max(correlations[lag], 0.0);
+      break;
+    }
     time += 2 * pair;
   }
   const auto count = static_cast<double>(variances.centred.size());

@@ -1,5 +1,6 @@
 // Recognising an alignment's format.
 #include <algorithm>
+#include <array>
 #include <ranges>
 
 #include "felsen/io.h"
@@ -17,6 +18,7 @@ Reader reader_for(std::string_view ahead) {
   const std::vector<std::string_view> lines = split(ahead, "\n");
   if (lines[0].starts_with('>')) return read_fasta;
   if (is_nexus_start(lines[0])) return read_nexus_alignment;
+  if (is_stockholm_header(lines[0])) return read_stockholm;
   // The title of a FASTA file may look like either of the other headers.
   const auto is_record = [](std::string_view line) { return line.starts_with('>'); };
   if (std::ranges::any_of(lines | std::views::take(4), is_record)) return nullptr;
@@ -27,6 +29,27 @@ Reader reader_for(std::string_view ahead) {
   return is_clustal && lines.size() > 1 && !is_nexus_start(lines[1]) && !is_phylip_header(lines[1])
              ? read_clustal
              : nullptr;
+}
+
+/// The name of a format that is not read, if this line is typical of one.
+std::string_view foreign_format(std::string_view line) {
+  constexpr auto kStarts = std::to_array<std::pair<std::string_view, std::string_view>>({
+      {"##FILEFORMAT=VCF", "VCF"},
+      {"#CHROM\t", "VCF"},
+      {"#CHROM POS", "VCF"},
+      {"##MAF", "MAF"},
+      {"#MEGA", "MEGA"},
+      {"@HD\t", "SAM"},
+      {"@SQ\t", "SAM"},
+      {"LOCUS       ", "GenBank"},
+      {"!!NA_MULTIPLE", "MSF"},
+      {"!!AA_MULTIPLE", "MSF"},
+  });
+  const std::string upper = to_upper(line);
+  for (const auto& [start, name] : kStarts) {
+    if (upper.starts_with(start)) return name;
+  }
+  return {};
 }
 
 /// A title or a note may come first. If it was a sequence that lost its name, a tip will lack it.
@@ -43,10 +66,14 @@ Alignment read_any(Text text, const Warn& warn) {
       alignment.validate();
       return alignment;
     }
+    if (const std::string_view format = foreign_format(text.peek_line()); !format.empty()) {
+      text.fail("{} is not read; convert it to an alignment in FASTA", format);
+    }
     text.skip_line();
     text.skip_space();
   }
-  text.fail_at(first_line, "{} starts no FASTA, PHYLIP, NEXUS or Clustal alignment", start);
+  text.fail_at(first_line, "{} starts no FASTA, PHYLIP, NEXUS, Clustal or Stockholm alignment",
+               start);
 }
 
 }  // namespace
@@ -66,8 +93,10 @@ void warn_of_notes(const Text& text, std::size_t line, const Warn& warn) {
 void resolve_matches(Alignment& alignment, char mark) {
   for (Sequence& sequence : alignment.sequences) {
     const std::string& first = alignment.sequences[0].characters;
-    for (std::size_t i = 0; i < std::min(first.size(), sequence.characters.size()); ++i) {
-      if (sequence.characters[i] == mark) sequence.characters[i] = first[i];
+    std::string& own = sequence.characters;
+    for (std::size_t i = own.find(mark); i < std::min(first.size(), own.size());
+         i = own.find(mark, i + 1)) {
+      own[i] = first[i];
     }
   }
 }

@@ -3,6 +3,7 @@
 
 #include "felsen/io.h"
 #include "src/io/formats.h"
+#include "src/support/limits.h"
 #include "src/support/strings.h"
 
 namespace felsen {
@@ -44,6 +45,26 @@ void append(std::string& characters, std::string_view line) {
   }
 }
 
+/// HyPhy's files end with one.
+bool starts_tree(std::string_view line) { return line.starts_with('(') || line.starts_with("[&"); }
+
+/// Short sequences take far more memory than their text, so they are counted ahead.
+void require_few_taxa(Text& text, std::size_t so_far) {
+  const std::string_view ahead = text.peek_ahead(limits::kBytesCountedAhead);
+  for (std::size_t at = 0; (at = ahead.find("\n>", at)) != std::string_view::npos; ++at) ++so_far;
+  if (so_far > limits::kTaxa) text.fail_at(0, "there are over {} taxa", limits::kTaxa);
+}
+
+void resolve_dots(Alignment& alignment, const std::string& source, const Warn& warn) {
+  if (alignment.sequences[0].characters.find('.') == std::string::npos) {
+    resolve_matches(alignment, '.');
+    return;
+  }
+  tell(warn, "{}: dots are read as gaps, since the first sequence has some", source);
+  for (Sequence& sequence : alignment.sequences)
+    std::ranges::replace(sequence.characters, '.', '-');
+}
+
 }  // namespace
 
 Alignment read_fasta(Text& text, const Warn& warn) {
@@ -59,9 +80,12 @@ Alignment read_fasta(Text& text, const Warn& warn) {
     const bool may_be_note = std::exchange(follows_blank_line, line.empty());
     if (line.starts_with('>')) {
       start_sequence(sequences, line.substr(1), number);
+      if (sequences.size() == limits::kTaxaBeforeCounting) require_few_taxa(text, sequences.size());
       is_in_note = false;
     } else if (is_in_note || line.starts_with(';') || line.starts_with('#') || line == "//") {
       continue;
+    } else if (starts_tree(line)) {
+      is_in_note = true;
     } else if (may_be_note && is_note(line, sequences)) {
       warn_of_notes(text, number, warn);
       is_in_note = true;
@@ -69,7 +93,9 @@ Alignment read_fasta(Text& text, const Warn& warn) {
       append(sequences.back().characters, line);
     }
   }
-  return {std::move(sequences)};
+  Alignment alignment{std::move(sequences)};
+  resolve_dots(alignment, text.name(), warn);
+  return alignment;
 }
 
 std::string to_fasta(const Alignment& alignment) {

@@ -91,6 +91,11 @@ std::filesystem::path Field::file_in(const std::filesystem::path& folder) const 
   return folder / text;
 }
 
+bool Field::boolean() const {
+  require(value_->is_boolean(), "true or false");
+  return value_->get<bool>();
+}
+
 double Field::number() const {
   require(value_->is_number(), "a number");
   return value_->get<double>();
@@ -137,8 +142,8 @@ std::size_t Field::choice(const std::vector<std::string>& names) const {
   const auto found = std::ranges::find_if(
       names, [&](const auto& name) { return equal_ignoring_case(name, given); });
   if (found == names.end()) {
-    fail("{} cannot be {}; the nearest is '{}', of {}", subject(), shown(given),
-         nearest(given, names), join(names));
+    fail("{} cannot be {}{}; it may be {}", subject(), shown(given), suggestion(given, names),
+         join(names));
   }
   return found - names.begin();
 }

@@ -31,6 +31,7 @@ class Field {
   std::string string() const;
   /// A path, which is relative to `folder`.
   std::filesystem::path file_in(const std::filesystem::path& folder) const;
+  bool boolean() const;
   double number() const;
   std::uint64_t integer(std::uint64_t least, std::uint64_t most) const;
   /// A list of numbers, or one.

@@ -1,5 +1,6 @@
 #include "src/io/newick.h"
 
+#include <cmath>
 #include <limits>
 
 #include "src/io/tokens.h"
@@ -47,9 +48,27 @@ class Parser {
     for (std::size_t i = first_waiting_.back(); i < waiting_.size(); ++i) {
       nodes_.parents[waiting_[i]] = static_cast<int>(nodes_.parents.size());
     }
+    const bool has_one_child = waiting_.size() == first_waiting_.back() + 1;
     waiting_.resize(first_waiting_.back());
     first_waiting_.pop_back();
     add_node(false);
+    if (has_one_child) drop_if_spare();
+  }
+
+  /// For a node with an only child, which comes just before it. At the root, the length that counts
+  /// is the child's.
+  void drop_if_spare() {
+    const std::size_t child = nodes_.parents.size() - 2;
+    const bool is_root = first_waiting_.empty();
+    if (!nodes_.labels.back().empty() || (is_root && nodes_.is_tip[child]) ||
+        !std::isnan(nodes_.lengths[is_root ? child : child + 1])) {
+      return;
+    }
+    nodes_.parents.pop_back();
+    nodes_.lengths.pop_back();
+    nodes_.labels.pop_back();
+    nodes_.is_tip.pop_back();
+    --waiting_.back();
   }
 
   bool expect_comma() {
@@ -63,6 +82,23 @@ class Parser {
 
   void require_room(std::size_t count) const {
     if (count >= limits::kTreeNodes) text_.fail("the tree has over {} nodes", limits::kTreeNodes);
+  }
+
+  /// Nodes take far more memory than their text, so the tips are counted ahead, by their commas.
+  void require_few_taxa() {
+    std::size_t tips = tips_;
+    std::size_t depth = first_waiting_.size();
+    char awaited = 0;
+    for (const char c : text_.peek_ahead(limits::kBytesCountedAhead)) {
+      if (depth == 0) break;
+      if (awaited != 0 || c == '[' || is_quote(c)) {
+        awaited = c == awaited ? '\0' : awaited != 0 ? awaited : c == '[' ? ']' : c;
+        continue;
+      }
+      depth += c == '(' ? 1 : c == ')' ? -1 : 0;
+      tips += c == ',' ? 1 : 0;
+    }
+    if (tips > limits::kTaxa) text_.fail("the tree has over {} taxa", limits::kTaxa);
   }
 
   /// At the root, a new line starts the next tree or a note, unless it is short and ends this one.
@@ -125,6 +161,7 @@ class Parser {
     nodes_.labels.push_back(std::move(label));
     nodes_.is_tip.push_back(is_tip);
     require_room(nodes_.parents.size());
+    if (is_tip && ++tips_ == limits::kTaxaBeforeCounting) require_few_taxa();
   }
 
   Text& text_;
@@ -132,6 +169,7 @@ class Parser {
   /// The nodes whose parents have not ended, and where each open parent's start among them.
   std::vector<int> waiting_;
   std::vector<std::size_t> first_waiting_;
+  std::size_t tips_ = 0;
   bool last_length_was_whole_ = false;
 };
 

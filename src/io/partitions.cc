@@ -107,7 +107,8 @@ std::vector<PartitionEntry> read_raxml(Text& text, std::size_t length) {
 
 class NexusSets {
  public:
-  NexusSets(Text& text, std::size_t length) : text_(text), length_(length) {}
+  NexusSets(Text& text, std::size_t length, std::function<ColumnBlock(const std::string&)> locate)
+      : text_(text), length_(length), locate_(std::move(locate)) {}
 
   /// The scheme that a star or MrBayes's SET chooses, or else the last. Without one, every CHARSET.
   std::vector<PartitionEntry> read() {
@@ -119,7 +120,8 @@ class NexusSets {
       if (*command == "CHARSET") {
         const auto [name, definition] = read_definition();
         charsets_.push_back(entry_for(name, definition));
-        named_[to_upper(name)] = charsets_.back().columns;
+        const Columns& columns = charsets_.back().columns;
+        if (columns.back() < length_) named_[to_upper(name)] = columns;
       } else if (*command == "CHARPARTITION" || *command == "PARTITION") {
         const bool has_star = skip_blanks(text_) == '*';
         const auto [name, definition] = read_definition();
@@ -145,7 +147,7 @@ class NexusSets {
     while (skip_blanks(text_) != Text::kEnd && !text_.accept(';')) {
       const bool is_quoted = is_quote(text_.peek());
       std::string word = is_quoted ? read_quoted(text_) : read_bare(text_, ";'\"");
-      std::ranges::replace(word, ' ', '_');
+      if (skip_blanks(text_) != ':') std::ranges::replace(word, ' ', '_');
       all += word + " ";
     }
     // Mesquite names the matrix, as in `(CHARACTERS = first)`.
@@ -159,6 +161,9 @@ class NexusSets {
 
   PartitionEntry entry_for(std::string name, std::string_view sites) const {
     PartitionEntry entry{.name = std::move(name), .place = place_};
+    const std::size_t colon = sites.rfind(':');
+    const std::string file(colon == std::string_view::npos ? "" : trimmed(sites.substr(0, colon)));
+    sites.remove_prefix(colon + 1);
     // IQ-TREE may write the type of the data first, and the genetic code as in CODON2.
     const std::size_t comma = sites.find(',');
     const std::string type = to_upper(trimmed(sites.substr(0, comma)));
@@ -171,10 +176,14 @@ class NexusSets {
       }
     }
     at_place(place_ + ": the partition " + shown(entry.name), [&] {
-      if (sites.find(':') != std::string_view::npos) {
-        fail("its sites must be in the job's alignment, not in a file of their own");
+      if (file.empty()) {
+        entry.columns = parse_sites(sites, length_, named_);
+        return;
       }
-      entry.columns = parse_sites(sites, length_, named_);
+      if (!locate_) fail("it cannot have a file of its own here");
+      const ColumnBlock block = locate_(file);
+      entry.columns = parse_sites(sites, block.length);
+      for (std::size_t& column : entry.columns) column += block.first;
     });
     return entry;
   }
@@ -210,6 +219,7 @@ class NexusSets {
 
   Text& text_;
   std::size_t length_;
+  std::function<ColumnBlock(const std::string&)> locate_;
   std::string place_;
   std::map<std::string, Columns> named_;
   std::vector<PartitionEntry> charsets_;
@@ -220,6 +230,7 @@ class NexusSets {
 
 Columns parse_sites(std::string_view text, std::size_t length,
                     const std::map<std::string, Columns>& named) {
+  if (length == 0) fail("it needs an alignment");
   std::vector<bool> is_chosen(length);
   const std::string tight = tightened(text);
   for (const std::string_view word : split(tight, " ,;")) {
@@ -237,10 +248,12 @@ Columns parse_sites(std::string_view text, std::size_t length,
   return columns;
 }
 
-std::vector<PartitionEntry> read_partitions(Text text, std::size_t length) {
+std::vector<PartitionEntry> read_partitions(
+    Text text, std::size_t length, const std::function<ColumnBlock(const std::string&)>& locate) {
   skip_blanks(text);
-  std::vector<PartitionEntry> entries =
-      is_nexus_start(text.peek_line()) ? NexusSets(text, length).read() : read_raxml(text, length);
+  std::vector<PartitionEntry> entries = is_nexus_start(text.peek_line())
+                                            ? NexusSets(text, length, locate).read()
+                                            : read_raxml(text, length);
   if (entries.empty()) text.fail_at(0, "it defines no partitions");
   return entries;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -30,7 +31,16 @@ struct PartitionEntry {
   std::string place;
 };
 
-/// The partitions of an alignment of `length` columns.
-std::vector<PartitionEntry> read_partitions(Text text, std::size_t length);
+/// Where the columns of one file stand among those of all.
+struct ColumnBlock {
+  std::size_t first;
+  std::size_t length;
+};
+
+/// The partitions of an alignment of `length` columns, and of the files that NEXUS charsets name,
+/// which `locate` is asked for.
+std::vector<PartitionEntry> read_partitions(
+    Text text, std::size_t length,
+    const std::function<ColumnBlock(const std::string&)>& locate = {});
 
 }  // namespace felsen

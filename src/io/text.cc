@@ -72,10 +72,10 @@ void Text::skip_line() {
   }
 }
 
-std::string_view Text::peek_ahead() {
-  while (buffer_.size() - at_ < kLookahead && fill()) {
+std::string_view Text::peek_ahead(std::size_t count) {
+  while (buffer_.size() - at_ < count && fill()) {
   }
-  return std::string_view(buffer_).substr(at_, kLookahead);
+  return std::string_view(buffer_).substr(at_, count);
 }
 
 std::string_view Text::peek_line() {

@@ -49,8 +49,8 @@ class Text {
   void skip_line();
 
   static constexpr std::size_t kLookahead = 4096;
-  /// The next `kLookahead` characters, or those of them in this line, without reading them.
-  std::string_view peek_ahead();
+  /// The next characters, or those of `kLookahead` in this line, without reading them.
+  std::string_view peek_ahead(std::size_t count = kLookahead);
   std::string_view peek_line();
   /// Without its line feed. False at the end.
   bool read_line(std::string& line);

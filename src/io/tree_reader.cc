@@ -61,15 +61,32 @@ class TreeReader::Parser {
     ++count_;
     text_.accept(';');
     translate(nodes);
-    return at_place(place(), [&] {
+    return without_rounding(at_place(place(), [&] {
       return Tree(std::move(nodes.parents), std::move(nodes.lengths), std::move(nodes.labels),
                   *name);
-    });
+    }));
   }
 
   std::string place() const { return place_in(text_.name(), line_); }
 
  private:
+  /// Programs that subtract heights leave lengths just below zero.
+  Tree without_rounding(Tree tree) const {
+    const auto is_rounding = [](double length) { return length < 0 && length >= -1e-12; };
+    if (std::ranges::none_of(tree.lengths(), is_rounding)) return tree;
+    std::vector<double> lengths = tree.lengths();
+    const std::vector<std::string> all = tree.branch_names();
+    std::vector<std::string> names;
+    for (std::size_t i = 0; i < lengths.size(); ++i) {
+      if (!is_rounding(lengths[i])) continue;
+      lengths[i] = 0;
+      names.push_back(all[i]);
+    }
+    tell(warn_, "{}: a length just below zero is taken as 0, on the branch to {}", place(),
+         shown_list(names));
+    return tree.with_lengths(std::move(lengths));
+  }
+
   /// After an error: whether this is the unfinished last line of a run that is still going.
   bool is_cut_short() {
     needs_resync_ = true;

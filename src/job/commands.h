@@ -23,6 +23,8 @@ struct Console {
   std::function<void(const std::string&, double)> show_progress = [](const auto&, double) {};
   /// Asked from any thread. Once it holds, `fit` and `sample` finish with what they have.
   std::function<bool()> is_interrupted = [] { return false; };
+  /// Until it is called, an interruption has nothing to keep.
+  std::function<void()> begins_analysis = [] {};
   /// They share the trees if there are many, and else the sites. The first writes the files.
   ProcessGroup processes;
 

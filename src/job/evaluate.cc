@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -12,6 +13,30 @@ constexpr std::size_t kMostTrees = 256;
 constexpr std::size_t kMostNumbers = 1'000'000;
 constexpr std::size_t kTreesPerRank = 16;
 
+/// See "Numerical limits" in docs/architecture.md.
+void warn_of_range(const Task& task, const Evaluation& evaluation, const Console& console) {
+  const auto is_tiny = [](double length) { return length > 0 && length < 1e-100; };
+  const auto has_codons = [](const Partition& own) {
+    return own.patterns.alphabet().type == DataType::kCodon;
+  };
+  if (std::ranges::any_of(task.tree.lengths(), is_tiny) &&
+      std::ranges::any_of(task.likelihood.partitions(), has_codons)) {
+    tell(console.warn,
+         "{}: on a branch under 1e-100, three changes in a codon count as impossible, so the "
+         "likelihood may be too low",
+         task.place);
+  }
+  const auto is_capped = [](double slope) { return std::abs(slope) > 1e250; };
+  for (const std::vector<double>& slopes :
+       {evaluation.gradient.entries(), evaluation.hvp.entries(), evaluation.hessian.entries}) {
+    if (std::ranges::none_of(slopes, is_capped)) continue;
+    tell(console.warn,
+         "{}: some derivatives are beyond 1e250, where they are capped, so others at lengths or "
+         "rates of zero may be too small as well",
+         task.place);
+  }
+}
+
 /// For jobs that need the likelihood alone, whose trees are spread over the threads.
 class Batches {
  public:
@@ -25,14 +50,24 @@ class Batches {
  private:
   void add(Task task) {
     Parameters parameters;
-    if (!walk_.attempt(task, [&] { parameters = task.likelihood.parameters(task.tree); })) return;
-    at_place(job_.name + ": fixed", [&] {
-      for (const std::string& label : job_.posterior.fixed) parameters.fix(label);
-    });
+    const auto prepare = [&] {
+      parameters = task.likelihood.parameters(task.tree);
+      fix(parameters, true);
+    };
+    if (!walk_.attempt(task, prepare)) return;
+    at_place(job_.name, [&] { fix(parameters, false); });
     numbers_ += numbers_in_result(task);
     parameters_.push_back(std::move(parameters));
     tasks_.push_back(std::move(task));
     if (tasks_.size() == kMostTrees || numbers_ > kMostNumbers) flush();
+  }
+
+  /// A length that is not there is the fault of one tree, and any other name that of the job.
+  void fix(Parameters& parameters, bool of_lengths) const {
+    for (const std::string& label : job_.posterior.fixed) {
+      if (label.starts_with(parameters.list()[0].name + "[") != of_lengths) continue;
+      at_place("fixed", [&] { parameters.fix(label); });
+    }
   }
 
   std::size_t numbers_in_result(const Task& task) const {
@@ -69,6 +104,7 @@ class Batches {
         if (!std::isfinite(evaluation.log_likelihood)) {
           likelihood.require_possible(topologies[i], parameters[i]);
         }
+        warn_of_range(tasks[i], evaluation, walk_.console());
         walk_.console().write(to_json({tasks[i], parameters[i], job_.request, evaluation},
                                       walk_.console().is_terminal));
       });
@@ -93,6 +129,7 @@ std::string evaluate_posterior(const Task& task, const PosteriorOptions& model, 
   const PosteriorEvaluation evaluation = posterior.evaluate(
       job.request, job.wants_prior_gradient,
       [&](const std::string& text) { tell(console.warn, "{}: {}", task.place, text); });
+  warn_of_range(task, evaluation, console);
   return to_json({task, parameters, job.request, evaluation, posterior.root_date(parameters)},
                  console.is_terminal);
 }

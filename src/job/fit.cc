@@ -20,11 +20,13 @@ void fit_tree(const Task& task, const PosteriorOptions& model, const Job& job,
   }
   files.claim(suffixes, job.files.may_overwrite);
 
-  FitOptions options;
+  FitOptions options{.request = job.request, .prior_gradient = job.wants_prior_gradient};
   if (job.wants_standard_errors) options.standard_errors = true;
   const Fit fitted = felsen::fit(task.likelihood, task.tree, model, options, console.monitor());
-  const PosteriorEvaluation at = fitted.posterior.evaluate(job.request, job.wants_prior_gradient);
-  console.write(to_json({task, fitted.parameters, job.request, at, fitted.root_date}, fitted,
+  const Request request = fitted.evaluation ? job.request : Request();
+  const PosteriorEvaluation at =
+      fitted.evaluation ? *fitted.evaluation : fitted.posterior.evaluate();
+  console.write(to_json({task, fitted.parameters, request, at, fitted.root_date}, fitted,
                         console.is_terminal));
   if (!files) return;
 
@@ -32,7 +34,9 @@ void fit_tree(const Task& task, const PosteriorOptions& model, const Job& job,
   files.write(".job.json", reproduction(job, fitted.parameters, files.path(".nwk")));
   files.write(".html", to_html(fitted, "felsen fit: " + files.name()));
   if (!job.files.wants_mcmctree) return;
-  files.write(".in.BV", mcmctree_expansions(fitted));
+  const std::string expansions = mcmctree_expansions(fitted, console.monitor());
+  if (expansions.empty()) return;
+  files.write(".in.BV", expansions);
   files.write(".rooted.nwk", rooted);
 }
 

@@ -17,7 +17,19 @@ std::vector<PartitionSpec> listed_partitions(const Job& job, std::size_t length)
   }
   if (specs.empty()) specs.push_back({.model = job.model.value()});
   for (PartitionSpec& spec : specs) spec.genetic_code = job.alignment.genetic_code;
-  require_each_site_once(specs, length);
+  columns_left_out(specs, length);
+  return specs;
+}
+
+/// `data` is an alignment, which files may extend, or only its length.
+template <class Data>
+std::vector<PartitionSpec> partitions_of(const Job& job, Data& data, std::size_t length,
+                                         const Warn& warn) {
+  std::vector<PartitionSpec> specs =
+      job.partition_file
+          ? read_partitions(*job.partition_file, data, job.model, job.alignment.genetic_code, warn)
+          : at_place(job.name, [&] { return listed_partitions(job, length); });
+  for (PartitionSpec& spec : specs) spec.ambiguity_is_missing = job.alignment.ambiguity_is_missing;
   return specs;
 }
 
@@ -30,16 +42,18 @@ void declare_type(const AlignmentSpec& spec, Alignment& alignment) {
   }
 }
 
-Alignment load_alignment(const Job& job, const Warn& warn) {
+PartitionedAlignment load_alignment(const Job& job, const Warn& warn) {
   const AlignmentSpec& spec = job.alignment;
-  if (!spec.path && spec.sequences.empty()) {
-    fail("{}: there are no sequences: give the key 'alignment', or --alignment", job.name);
-  }
   Alignment alignment = spec.path ? read_alignment(*spec.path, warn)
                                   : Alignment{spec.sequences, job.name + ": alignment.sequences"};
-  alignment.validate();
+  if (!alignment.sequences.empty()) {
+    alignment.validate();
+  } else if (!job.partition_file) {
+    fail("{}: there are no sequences: give the key 'alignment', or --alignment", job.name);
+  }
+  std::vector<PartitionSpec> partitions = partitions_of(job, alignment, alignment.length(), warn);
   declare_type(spec, alignment);
-  return alignment;
+  return {std::move(alignment), std::move(partitions)};
 }
 
 TreeReader open_trees(const Job& job, const Warn& warn) {
@@ -50,20 +64,17 @@ TreeReader open_trees(const Job& job, const Warn& warn) {
 PosteriorOptions load_posterior_options(const Job& job, const Tree& tree, const Warn& warn) {
   PosteriorOptions options = job.posterior;
   if (job.date_table) {
-    options.clock.value().dates = read_dates(*job.date_table, tree.tip_names(), warn);
+    options.clock.value().dates =
+        read_dates(*job.date_table, tree.tip_names(), warn, job.dates_are_ages);
   } else if (job.date_pattern) {
-    options.clock.value().dates = dates_in_names(*job.date_pattern, tree.tip_names(), warn);
+    options.clock.value().dates =
+        dates_in_names(*job.date_pattern, tree.tip_names(), warn, job.dates_are_ages);
   }
   return options;
 }
 
 std::vector<PartitionSpec> load_partitions(const Job& job, std::size_t length, const Warn& warn) {
-  std::vector<PartitionSpec> specs =
-      job.partition_file ? read_partitions(*job.partition_file, length, job.model,
-                                           job.alignment.genetic_code, warn)
-                         : at_place(job.name, [&] { return listed_partitions(job, length); });
-  for (PartitionSpec& spec : specs) spec.ambiguity_is_missing = job.alignment.ambiguity_is_missing;
-  return specs;
+  return partitions_of(job, length, length, warn);
 }
 
 }  // namespace felsen::job

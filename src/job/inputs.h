@@ -12,14 +12,19 @@ namespace felsen::job {
 /// Gives `alignment` the type and the states that the job declares.
 void declare_type(const AlignmentSpec& spec, Alignment& alignment);
 
-Alignment load_alignment(const Job& job, const Warn& warn);
+/// Without partitions there is one, with no name or columns.
+struct PartitionedAlignment {
+  Alignment alignment;
+  std::vector<PartitionSpec> partitions;
+};
+
+PartitionedAlignment load_alignment(const Job& job, const Warn& warn);
 TreeReader open_trees(const Job& job, const Warn& warn);
 
 /// The job's, with the dates of the tips if it gives any.
 PosteriorOptions load_posterior_options(const Job& job, const Tree& tree, const Warn& warn);
 
-/// Without partitions there is one, with no name or columns. Throws unless each of the `length`
-/// columns is in exactly one.
+/// Those of an alignment that does not exist yet.
 std::vector<PartitionSpec> load_partitions(const Job& job, std::size_t length, const Warn& warn);
 
 }  // namespace felsen::job

@@ -74,6 +74,7 @@ struct Job {
   PosteriorOptions posterior;
   std::optional<std::filesystem::path> date_table;
   std::optional<std::string> date_pattern;
+  bool dates_are_ages = false;
   Request request;
   bool wants_prior_gradient = false;
   bool wants_standard_errors = false;

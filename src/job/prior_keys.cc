@@ -48,8 +48,14 @@ void read_clock(const Field& field, const std::filesystem::path& folder, Job& jo
   if (const auto dates = field.find("dates"); dates && dates->is_string()) {
     job.date_table = dates->file_in(folder);
   } else if (dates) {
-    dates->require_keys_among({"pattern"});
-    job.date_pattern = dates->at("pattern").string();
+    dates->require_keys_among({"path", "pattern", "ago"});
+    const auto path = dates->find("path");
+    if (path.has_value() == dates->find("pattern").has_value()) {
+      fail("{} needs either the key 'path' or 'pattern'", dates->path());
+    }
+    if (path) job.date_table = path->file_in(folder);
+    if (!path) job.date_pattern = dates->at("pattern").string();
+    if (const auto ago = dates->find("ago")) job.dates_are_ages = ago->boolean();
   }
 }
 

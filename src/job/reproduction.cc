@@ -18,15 +18,24 @@ struct Move {
     if (object.contains(key)) path(object[key]);
   }
 
-  /// A model may begin with the path of a matrix.
+  void path_or_object(Json& value) const {
+    value.is_object() ? path_at(value, "path") : path(value);
+  }
+
+  /// A model may begin with the path of a matrix, or have one in its first braces.
   void model_in(Json& object) const {
     if (!object.contains("model")) return;
     Json& name = object["model"].is_object() ? object["model"]["substitution"] : object["model"];
     if (!name.is_string()) return;
     const std::string text = name;
-    if (fs::is_regular_file(from / text) ||
-        fs::is_regular_file(from / text.substr(0, text.find('+')))) {
-      name = (fs::proximate(from, to) / text).string();
+    const std::size_t brace = text.find('{') + 1;
+    for (const auto& [start, end] : {std::pair<std::size_t, std::size_t>(0, text.size()),
+                                     {0, text.find('+')},
+                                     {brace, text.find('}', brace)}}) {
+      std::error_code ignored;
+      if (!fs::is_regular_file(from / text.substr(start, end - start), ignored)) continue;
+      name = text.substr(0, start) + (fs::proximate(from, to) / text.substr(start)).string();
+      return;
     }
   }
 
@@ -42,10 +51,7 @@ std::string reproduction(const Job& job, const Parameters& values, const fs::pat
   const Move keys{fs::current_path() / job.folder, destination};
   const Move flags{fs::current_path(), destination};
 
-  if (root.contains("alignment")) {
-    root["alignment"].is_object() ? keys.path_at(root["alignment"], "path")
-                                  : keys.path(root["alignment"]);
-  }
+  if (root.contains("alignment")) keys.path_or_object(root["alignment"]);
   if (job.overrides.alignment) {
     if (root["alignment"].is_object()) root["alignment"].erase("sequences");
     Json& path = root["alignment"].is_object() ? root["alignment"]["path"] : root["alignment"];
@@ -57,7 +63,9 @@ std::string reproduction(const Job& job, const Parameters& values, const fs::pat
   if (root.contains("partitions") && root["partitions"].is_array()) {
     for (Json& partition : root["partitions"]) keys.model_in(partition);
   }
-  if (root.contains("clock")) keys.path_at(root["clock"], "dates");
+  if (root.contains("clock") && root["clock"].contains("dates")) {
+    keys.path_or_object(root["clock"]["dates"]);
+  }
 
   if (!job.overrides.outputs.empty()) root["outputs"] = job.overrides.outputs;
   if (job.overrides.engine) root["engine"] = *job.overrides.engine;

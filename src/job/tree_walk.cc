@@ -10,8 +10,7 @@ TreeWalk::TreeWalk(const Job& job, const Console& console, Options options)
       outer_(console),
       options_(options),
       trees_(open_trees(job, console.warn)),
-      alignment_(load_alignment(job, console.warn)),
-      partitions_(load_partitions(job, alignment_.length(), console.warn)) {}
+      data_(load_alignment(job, console.warn)) {}
 
 bool TreeWalk::run(const std::function<void(Task)>& visit, std::function<void()> catch_up) {
   catch_up_ = std::move(catch_up);
@@ -46,6 +45,7 @@ bool TreeWalk::attempt_each(
   return run([&](const Task& task) {
     const auto act = [&] {
       if (!posterior_) posterior_ = load_posterior_options(job_, task.tree, console().warn);
+      outer_.begins_analysis();
       action(task, *posterior_);
     };
     has_many_ ? void(attempt(task, act)) : at_place(job_.name, act);
@@ -90,7 +90,7 @@ std::optional<Task> TreeWalk::task_for(Entry entry) {
   std::optional<Topology> topology = topology_if_same_taxa(tree);
   if (!topology) {
     try {
-      match_names(tree.tip_names(), alignment_, {});
+      match_names(tree.tip_names(), data_.alignment, {});
     } catch (const InputError& error) {
       report(entry.index, entry.place + ": " + error.what());
       return std::nullopt;
@@ -98,9 +98,9 @@ std::optional<Task> TreeWalk::task_for(Entry entry) {
     // A fault in the data or the model is the whole job's.
     catch_up_();
     const std::vector<Partition> partitions =
-        make_partitions(alignment_, tree.tip_names(), partitions_, console().warn);
+        make_partitions(data_.alignment, tree.tip_names(), data_.partitions, console().warn);
     posterior_.reset();
-    if (!has_many_) alignment_ = {};
+    if (!has_many_) data_.alignment = {};
     at_place(job_.name, [&] {
       likelihood_.emplace(partitions, job_.options,
                           options_.warns_of_defaults ? console().warn : Warn(),

@@ -66,8 +66,7 @@ class TreeWalk {
   std::optional<Relay> relay_;
   std::function<void()> catch_up_;
   TreeReader trees_;
-  Alignment alignment_;
-  const std::vector<PartitionSpec> partitions_;
+  PartitionedAlignment data_;
   /// For the latest taxa. The dates are read when they are first needed.
   std::optional<Likelihood> likelihood_;
   std::optional<PosteriorOptions> posterior_;

@@ -9,7 +9,6 @@ namespace felsen {
 namespace {
 
 LabelledMatrix zero_matrix(const Parameters& parameters) {
-  require_few_free_entries(parameters);
   LabelledMatrix matrix;
   for (const Parameter& parameter : parameters.list()) {
     for (std::size_t i = 0; i < parameter.values.size(); ++i) {
@@ -58,13 +57,18 @@ Parameters direction_like(Parameters parameters, const Parameters& direction) {
   return parameters;
 }
 
-Evaluation blank_result(const Parameters& parameters, const Request& request) {
-  Evaluation result;
-  if (request.gradient) result.gradient = zeros_for_free(parameters);
+void require_suitable(const Request& request, const Parameters& parameters) {
+  if (request.hessian || request.score_products) require_few_free_entries(parameters);
   if (request.direction) {
     at_place("direction", [&] { check_direction(*request.direction, parameters); });
-    result.hvp = zeros_for_free(parameters);
   }
+}
+
+Evaluation blank_result(const Parameters& parameters, const Request& request) {
+  require_suitable(request, parameters);
+  Evaluation result;
+  if (request.gradient) result.gradient = zeros_for_free(parameters);
+  if (request.direction) result.hvp = zeros_for_free(parameters);
   if (request.hessian) result.hessian = zero_matrix(parameters);
   if (request.score_products) result.score_products = zero_matrix(parameters);
   return result;

@@ -14,8 +14,10 @@ void require_few_free_entries(const Parameters& parameters);
 /// `parameters` with the values of `direction`, and zeros where that has none or they are fixed.
 Parameters direction_like(Parameters parameters, const Parameters& direction);
 
-/// Zeros for each derivative that is requested. Throws `InputError` if the request does not suit
-/// the parameters.
+/// Throws `InputError` if the request does not suit the parameters.
+void require_suitable(const Request& request, const Parameters& parameters);
+
+/// Zeros for each derivative that is requested. It checks that first.
 Evaluation blank_result(const Parameters& parameters, const Request& request);
 
 }  // namespace felsen

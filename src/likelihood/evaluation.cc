@@ -37,7 +37,7 @@ class Evaluator {
   }
 
   Evaluation run(const Request& request) const {
-    check_sizes(request);
+    require_small_results(whole_, parameters_, request);
     Evaluation result = blank_result(parameters_, request);
     add_derivatives(request, result);
     if (request.hessian) add_matrix(Quantity::kHessian, result.hessian);
@@ -57,22 +57,6 @@ class Evaluator {
  private:
   std::size_t internal_nodes() const {
     return values_[0].shape()[0] + 1 - whole_.partitions()[0].patterns.taxa().size();
-  }
-
-  void check_sizes(const Request& request) const {
-    if (!request.ancestral_states && !request.score_products) return;
-    std::size_t site_states = 0;
-    std::size_t most_patterns = 0;
-    for (const Partition& partition : whole_.partitions()) {
-      site_states += partition.patterns.pattern_of_site().size() * partition.patterns.state_count();
-      most_patterns = std::max(most_patterns, partition.patterns.size());
-    }
-    if ((request.ancestral_states && internal_nodes() * site_states > limits::kResultEntries) ||
-        (request.score_products &&
-         parameters_.free_entries().size() * most_patterns > limits::kResultEntries)) {
-      fail("ancestral_states and score_products may each take {} numbers, and these data need more",
-           limits::kResultEntries);
-    }
   }
 
   /// Writes the free entries of a vector for each parameter.
@@ -174,6 +158,26 @@ class Evaluator {
 };
 
 }  // namespace
+
+void require_small_results(const WholeLikelihood& whole, const Parameters& parameters,
+                           const Request& request) {
+  if (!request.ancestral_states && !request.score_products) return;
+  const std::size_t internal_nodes =
+      parameters.list()[0].values.size() + 1 - whole.partitions()[0].patterns.taxa().size();
+  std::size_t site_states = 0;
+  std::size_t most_patterns = 0;
+  for (const Partition& partition : whole.partitions()) {
+    site_states += partition.patterns.pattern_of_site().size() * partition.patterns.state_count();
+    most_patterns = std::max(most_patterns, partition.patterns.size());
+  }
+  if ((request.ancestral_states && internal_nodes * site_states > limits::kResultEntries) ||
+      (request.score_products &&
+       parameters.free_entries().size() * most_patterns > limits::kResultEntries)) {
+    fail("ancestral_states and score_products may each take {} numbers, and these data need more",
+         limits::kResultEntries);
+  }
+  if (request.score_products) require_few_free_entries(parameters);
+}
 
 Evaluation evaluate_tree(const WholeLikelihood& whole, const Value& topology, std::size_t branches,
                          const Parameters& parameters, const Request& request) {

@@ -6,6 +6,10 @@
 
 namespace felsen {
 
+/// Throws `InputError` if the results by site would be too large.
+void require_small_results(const WholeLikelihood& whole, const Parameters& parameters,
+                           const Request& request);
+
 /// Throws `InputError` unless the parameters are the likelihood's, for a tree of that many
 /// branches, and suit the request.
 Evaluation evaluate_tree(const WholeLikelihood& whole, const ad::Value& topology,

@@ -51,8 +51,8 @@ struct IncrementalLikelihood::State {
     return on_branches(process, tree, data_of(partition));
   }
 
-  /// What Lewis's correction takes off, with its derivatives in the branch above `node` if there is
-  /// one. It is computed on the whole tree.
+  /// What a correction for constant sites takes off, with its derivatives in the branch above
+  /// `node` if there is one. It is computed on the whole tree.
   kernels::Slopes log_condition(std::size_t partition, std::optional<int> node) const {
     const PartitionLikelihood& part = whole->part(partition);
     if (!part.is_conditioned()) return {};

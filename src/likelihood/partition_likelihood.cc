@@ -4,6 +4,8 @@
 
 #include "felsen/ad/ops.h"
 #include "src/phylo/pattern_data.h"
+#include "src/phylo/statistics.h"
+#include "src/support/fail.h"
 
 namespace felsen {
 
@@ -21,9 +23,10 @@ kernels::PatternRange share_of(std::size_t patterns, const ProcessGroup& process
 
 PartitionLikelihood::PartitionLikelihood(const Partition& partition, const EngineOptions& options,
                                          const Warn& warn, const ProcessGroup& processes)
-    : model_(
-          partition.model, partition.patterns.alphabet(),
-          [&] { return count_states(partition.patterns); }, warn),
+    : model_(partition.model, partition.patterns.alphabet(),
+             {[&] { return count_states(partition.patterns); },
+              [&] { return constant_share(partition.patterns); }},
+             warn),
       table_(model_.table()),
       share_(share_of(partition.patterns.size(), processes)),
       pruning_(processes.size == 1
@@ -32,6 +35,11 @@ PartitionLikelihood::PartitionLikelihood(const Partition& partition, const Engin
                options),
       engine_(options.engine) {
   if (partition.model.has_lewis_correction) variable_sites_.emplace(partition.patterns, options);
+  if (const std::vector<double>& counts = partition.model.constant_sites; !counts.empty()) {
+    if (variable_sites_) fail("Lewis's correction cannot go with a number of constant sites");
+    constant_sites_.emplace(counts, partition.patterns, options);
+    if (processes.rank > 0) constant_sites_.reset();
+  }
   if (partition.name.empty()) return;
   const Declaration rate = declare_relative_rate();
   table_.add(rate);
@@ -51,6 +59,9 @@ SubstitutionProcess PartitionLikelihood::process(const Values& parameters) const
 }
 
 Value PartitionLikelihood::log_condition(const Value& topology, const Process& process) const {
+  if (constant_sites_) {
+    return -sum(constant_sites_->counts() * constant_sites_->log_likelihoods(topology, process));
+  }
   const std::vector<double>& weights = pruning_.patterns().weights();
   return std::reduce(weights.begin(), weights.end()) *
          variable_sites_.value().log_probability(topology, process);

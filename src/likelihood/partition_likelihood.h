@@ -47,8 +47,8 @@ class PartitionLikelihood {
   SubstitutionProcess process(const ad::Values& parameters) const;
   ad::Value log_likelihood(const ad::Value& topology, const ad::Values& parameters) const;
 
-  bool is_conditioned() const { return variable_sites_.has_value(); }
-  /// Under Lewis's correction: the log probability that all sites vary, which the value takes off.
+  bool is_conditioned() const { return variable_sites_ || constant_sites_; }
+  /// What a correction for the constant sites takes off the value.
   ad::Value log_condition(const ad::Value& topology, const ad::Values& parameters) const;
 
   /// By a function that is traced once for each quantity and mask. The arguments are the topology
@@ -67,6 +67,8 @@ class PartitionLikelihood {
   kernels::PatternRange share_;
   Pruning pruning_;
   std::optional<VariableSites> variable_sites_;
+  /// Of several processes, the first has them.
+  std::optional<ConstantSites> constant_sites_;
   Engine engine_;
 
   mutable std::mutex mutex_;

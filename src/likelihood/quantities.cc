@@ -54,10 +54,14 @@ Values PartitionLikelihood::define(Quantity quantity, const ad::Mask& marked,
                          {ad::concat(free)})[0];
     case Quantity::kScoreProducts: {
       const auto by_pattern = [&](const Values& flat) {
-        return pattern_log_likelihoods(topology,
-                                       ad::replaced(all, split_like(flat[0], free), marked));
+        const Values at = ad::replaced(all, split_like(flat[0], free), marked);
+        Value each = pattern_log_likelihoods(topology, at);
+        if (!constant_sites_) return each;
+        return ad::concat(
+            {each, constant_sites_->log_likelihoods(topology, process(at).along(at[0]))});
       };
-      const Value weights = ad::tensor(pruning_.patterns().weights());
+      Value weights = ad::tensor(pruning_.patterns().weights());
+      if (constant_sites_) weights = ad::concat({weights, constant_sites_->counts()});
       return {score_products(by_pattern, ad::concat(free), weights)};
     }
     case Quantity::kPatternLogLikelihoods:

@@ -17,8 +17,7 @@ template <class Entry>
                                const std::vector<Entry>& entries) {
   std::vector<std::string> names;
   for (const Entry& entry : entries) names.push_back(entry.name);
-  fail("{} is {}; the nearest model is {}, of {}", shown(name), cause, nearest(name, names),
-       join(names));
+  fail("{} is {}{}; there are {}", shown(name), cause, suggestion(name, names), join(names));
 }
 
 template <class Entry>

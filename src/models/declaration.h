@@ -80,7 +80,7 @@ struct Declaration {
   Interval starts;
   /// Other starts. They are tried if a second free parameter of its partition has some too, with
   /// which it competes for the same sites, or if the estimate is below `plateau`.
-  std::vector<double> restarts;
+  std::vector<std::vector<double>> restarts;
   double plateau = -kInfinity;
 };
 

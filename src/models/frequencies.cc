@@ -83,6 +83,7 @@ NamedNumbers given_frequencies(std::vector<double> numbers) {
 
 void Model::set_frequencies(Frequencies method) {
   values.erase(kName);
+  held.erase(kName);
   frequencies = method;
 }
 
@@ -92,16 +93,16 @@ FrequencyChoice choose_frequencies(const Model& model, const SubstitutionModel& 
   using enum Frequencies;
   const bool is_given = model.values.contains(kName);
   const Frequencies method = model.frequencies == kDefault ? named.frequencies : model.frequencies;
-  if ((named.frequencies == kEqual || named.frequencies == kDefault) &&
-      (is_given || method != named.frequencies)) {
+  std::vector<double> counts(alphabet.states().size());
+  if (named.frequencies == kDefault) return {state_frequencies(counts, kEqual, alphabet), false};
+  if (named.frequencies == kEqual && (is_given || method != kEqual)) {
     fail("{} has no frequencies to set; {} has", named.name,
          named.with_frequencies.empty() ? "GTR" : named.with_frequencies);
   }
   if (method == kModel && substitution.published_frequencies.empty()) {
     fail("frequencies cannot be \"model\": {} was not published with any", named.name);
   }
-  std::vector<double> counts(alphabet.states().size());
-  if (!is_given && method != kEqual && method != kDefault) {
+  if (!is_given && method != kEqual) {
     counts = method == kModel ? substitution.published_frequencies : count_states();
   }
   return {state_frequencies(std::move(counts), method, alphabet), is_given || method == kEstimate};

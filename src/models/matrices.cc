@@ -29,12 +29,26 @@ Value symmetric_matrix(const Value& entries, std::int64_t size) {
   });
 }
 
+/// Accurate only beside its largest entry. It has p Q = 0 and sums to one, so p (Q + 1) = 1.
+Value rough_stationary_distribution(const Value& rates, std::int64_t size) {
+  const Value q = with_zero_row_sums(stop_gradient(rates));
+  return reshape(solve(transpose(q / max(max(q, 0), 0)) + 1.0, ad::ones({size, 1})), {size});
+}
+
 }  // namespace
 
 Value with_zero_row_sums(const Value& rates) {
   const Value identity = ad::eye(rates.shape()[rates.rank() - 1]);
   const Value off_diagonal = where(equal(identity, 0.0), rates, 0.0);
   return off_diagonal - identity * expand_dims(sum(off_diagonal, -1), -1);
+}
+
+std::vector<double> upper_triangle_of(std::span<const double> lower, std::size_t size) {
+  std::vector<double> upper;
+  for (std::size_t i = 0; i < size; ++i) {
+    for (std::size_t j = i + 1; j < size; ++j) upper.push_back(lower[j * (j - 1) / 2 + i]);
+  }
+  return upper;
 }
 
 Value matrix_of(const Value& entries, std::int64_t size,
@@ -63,12 +77,27 @@ Value reversible_rate_matrix(const Value& exchange_rates, const Value& frequenci
   return normalized_rate_matrix(symmetric_matrix(exchange_rates, size) * frequencies, frequencies);
 }
 
-// The distribution p has p Q = 0 and sums to one, so p (Q + c) = c for any constant c.
+// Takes the states out one by one, without a subtraction (Grassmann, Taksar and Heyman 1985). The
+// one that stays must be reached from all others, as the most frequent is.
 Value stationary_distribution(const Value& rates) {
   const std::int64_t size = size_of_square(rates, "stationary_distribution");
-  const Value q = with_zero_row_sums(rates);
-  const Value scale = stop_gradient(max(max(q, 0), 0));
-  return reshape(solve(transpose(q / scale) + 1.0, ad::ones({size, 1})), {size});
+  const Value places = ranks(-rough_stationary_distribution(rates, size));
+  const Value order = scatter(ad::arange(size), places, ad::arange(size));
+  Value rest = gather_along(gather(with_zero_row_sums(rates), order), order, 1);
+
+  // For each state: its frequency, as a linear function of those before it.
+  ad::Values inflows(size);
+  for (std::int64_t last = size - 1; last > 0; --last) {
+    const Value leaving = slice(gather(rest, last), 0, last);
+    rest = slice(rest, 0, last);
+    inflows[last] = gather_along(rest, last, 1) / sum(leaving);
+    rest = slice(rest, 0, last, 1) + expand_dims(inflows[last], 1) * leaving;
+  }
+  Value shares = ad::ones({1});
+  for (std::int64_t state = 1; state < size; ++state) {
+    shares = ad::concat({shares, reshape(sum(shares * inflows[state]), {1})});
+  }
+  return gather(shares / sum(shares), places);
 }
 
 }  // namespace felsen

@@ -1,5 +1,7 @@
 // Model strings, as RAxML-NG and IQ-TREE write them.
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 #include <set>
 
 #include "felsen/model.h"
@@ -76,7 +78,8 @@ class Parser {
     read_name(first.name, folder);
     if (first.lists.empty()) return;
     if (equal_ignoring_case(first.name, "PROTGTR") &&
-        !parse_number(split(first.lists[0], "/,").at(0))) {
+        !std::ranges::all_of(split(first.lists[0], "/, \t"),
+                             [](auto word) { return parse_number(word).has_value(); })) {
       model.substitution = (folder / first.lists[0]).string();
       return;
     }
@@ -95,15 +98,36 @@ class Parser {
     if (is_one_of("F FC FO FQ FE FU F1X4 F3X4")) {
       read_frequencies(name, term);
     } else if (is_one_of("I IO IU IC")) {
-      claim("invariant sites");
-      model.has_invariant = true;
-      if (!term.lists.empty()) hold({{declare_invariant().name, term.numbers()}});
+      read_invariant(name, term);
     } else if (is_one_of("ASC ASC_LEWIS")) {
+      claim("ascertainment");
       term.allow_lists(0);
       model.has_lewis_correction = true;
+    } else if (is_one_of("ASC_FELS ASC_STAM")) {
+      read_constant_sites(name, term);
+    } else if (is_one_of("B BU")) {
+      // RAxML-NG's mark for a partition that has a rate of its own, as every one has here.
+      if (!term.lists.empty() && term.numbers() != Numbers{1}) {
+        fail("+{} with a rate is for a partition file; elsewhere give a relative_rate", term.name);
+      }
     } else {
-      fail("+{} is not known; there are +F, +FO, +FQ, +FU, +F1X4, +F3X4, +I, +G, +GA, +W, +R, +ASC",
-           term.name);
+      fail(
+          "+{} is not known; there are +F, +FO, +FQ, +FU, +F1X4, +F3X4, +I, +IC, +G, +GA, +W, +R, "
+          "+ASC, +ASC_FELS, +ASC_STAM and +B",
+          term.name);
+    }
+  }
+
+  /// IQ-TREE's weights of categories are shares of all sites, the invariant ones included.
+  void finish() {
+    const auto invariant = model.values.find(declare_invariant().name);
+    if (invariant == model.values.end()) return;
+    for (const Declaration& own : rate_model_of(model).declare(1)) {
+      if (own.domain != Domain::kSimplex || !model.values.contains(own.name)) continue;
+      Numbers& weights = model.values[own.name];
+      const double total = std::reduce(weights.begin(), weights.end());
+      if (std::abs(total / (1 - invariant->second[0]) - 1) > 0.01) continue;
+      for (double& weight : weights) weight /= total;
     }
   }
 
@@ -148,19 +172,38 @@ class Parser {
     substitution_model_of(model);
   }
 
+  /// IQ-TREE writes it twice for some models.
+  void read_invariant(const std::string& name, const Term& term) {
+    model.has_invariant = true;
+    if (term.lists.empty() && name != "IC") return;
+    const NamedNumbers given = {
+        {declare_invariant().name, term.lists.empty() ? Numbers() : term.numbers()}};
+    if (std::ranges::count(model.values, *given.begin()) == 0) claim("invariant sites");
+    model.counts_invariant = term.lists.empty();
+    if (!term.lists.empty()) hold(given);
+  }
+
+  void read_constant_sites(const std::string& name, const Term& term) {
+    claim("ascertainment");
+    if (!term.lists.empty()) model.constant_sites = term.numbers();
+    if (term.lists.empty() || (name == "ASC_FELS") != (model.constant_sites.size() == 1)) {
+      fail(
+          "+ASC_FELS takes the number of constant sites in braces, and +ASC_STAM one for each "
+          "state");
+    }
+  }
+
   void read_frequencies(const std::string& name, const Term& term) {
     claim("frequencies");
     const SubstitutionModel named = substitution_model_of(model);
-    // IQ-TREE says this of UNREST, whose frequencies follow from its rates.
-    if (name == "FO" && term.lists.empty() && named.frequencies == Frequencies::kDefault) return;
+    // IQ-TREE writes a bare +FU for a model's own.
+    if (name == "FU" && term.lists.empty()) return;
     if (name == "FQ" || name == "FE") {
       model.frequencies = Frequencies::kEqual;
     } else if (name == "F1X4" || name == "F3X4") {
       model.frequencies = name == "F1X4" ? Frequencies::kF1x4 : Frequencies::kF3x4;
     } else if (!term.lists.empty()) {
       hold(given_frequencies(term.numbers()));
-    } else if (name == "FU") {
-      fail("+FU needs the frequencies in braces");
     } else {
       model.frequencies = name == "FO" ? Frequencies::kEstimate : Frequencies::kEmpirical;
     }
@@ -204,6 +247,7 @@ Model Model::parse(std::string_view text, const std::filesystem::path& folder) {
     }
     Parser parser(terms[0], folder);
     for (std::size_t i = 1; i < terms.size(); ++i) parser.read_option(terms[i]);
+    parser.finish();
     return parser.model;
   });
 }

@@ -47,8 +47,9 @@ std::size_t Parameters::position_of(std::string_view name) const {
   std::vector<std::string> names;
   names.reserve(list_.size());
   for (const Parameter& parameter : list_) names.push_back(parameter.name);
-  if (names.empty()) fail("there is no parameter {}", shown(name));
-  fail("there is no parameter {}; the nearest is {}", shown(name), shown(nearest(name, names)));
+  const std::string hint = suggestion(name, names);
+  fail("there is no parameter {}{}", shown(name),
+       hint.empty() && !names.empty() ? "; there are " + shown_list(names) : hint);
 }
 
 std::vector<double>& Parameters::operator[](std::string_view name) {

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "felsen/io.h"
 #include "src/io/partitions.h"
 #include "src/phylo/alphabet.h"
+#include "src/phylo/concatenation.h"
 #include "src/support/strings.h"
 
 namespace felsen {
@@ -68,6 +70,23 @@ Alignment own_characters(const PartitionSpec& spec, const Alignment& alignment) 
   return own;
 }
 
+std::vector<PartitionSpec> specs_of(std::vector<PartitionEntry> entries,
+                                    const std::filesystem::path& path,
+                                    const std::optional<Model>& model, int genetic_code,
+                                    const Warn& warn) {
+  std::vector<PartitionSpec> specs;
+  std::size_t length = 0;
+  for (PartitionEntry& entry : entries) {
+    Model own = at_place(entry.place + ": the partition " + shown(entry.name),
+                         [&] { return model_of(entry, model, path.parent_path(), warn); });
+    length = std::max(length, entry.columns.back() + 1);
+    specs.push_back({entry.name, std::move(entry.columns), std::move(own), entry.relative_rate,
+                     entry.genetic_code.value_or(genetic_code)});
+  }
+  at_place(path.string(), [&] { owners_of(specs, length); });
+  return specs;
+}
+
 }  // namespace
 
 Alphabet PartitionSpec::alphabet_for(const Alignment& alignment, const Warn& warn) const {
@@ -86,35 +105,61 @@ std::vector<std::size_t> parse_columns(std::string_view sites, std::size_t lengt
 std::vector<PartitionSpec> read_partitions(const std::filesystem::path& path, std::size_t length,
                                            const std::optional<Model>& model, int genetic_code,
                                            const Warn& warn) {
-  std::vector<PartitionSpec> specs;
-  for (PartitionEntry& entry : read_partitions(Text::open(path), length)) {
-    Model own = at_place(entry.place + ": the partition " + shown(entry.name),
-                         [&] { return model_of(entry, model, path.parent_path(), warn); });
-    specs.push_back({entry.name, std::move(entry.columns), std::move(own), entry.relative_rate,
-                     entry.genetic_code.value_or(genetic_code)});
-  }
-  at_place(path.string(), [&] { require_each_site_once(specs, length); });
-  return specs;
+  return specs_of(read_partitions(Text::open(path), length), path, model, genetic_code, warn);
 }
 
-void require_each_site_once(const std::vector<PartitionSpec>& specs, std::size_t length) {
-  const std::vector<const PartitionSpec*> owner = owners_of(specs, length);
-  const auto orphan = std::ranges::find(owner, nullptr);
-  if (orphan != owner.end()) fail("site {} is in no partition", orphan - owner.begin() + 1);
+std::vector<PartitionSpec> read_partitions(const std::filesystem::path& path, Alignment& alignment,
+                                           const std::optional<Model>& model, int genetic_code,
+                                           const Warn& warn) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  std::map<fs::path, ColumnBlock> blocks;
+  if (alignment.length() > 0) {
+    blocks[fs::weakly_canonical(alignment.source, ignored)] = {0, alignment.length()};
+  }
+  const auto locate = [&](const std::string& name) {
+    const fs::path file = path.parent_path() / name;
+    const auto [block, is_new] = blocks.try_emplace(fs::weakly_canonical(file, ignored));
+    if (!is_new) return block->second;
+    const Alignment more = read_alignment(file, warn);
+    block->second = {alignment.length(), more.length()};
+    append_columns(alignment, more);
+    if (blocks.size() > 1) alignment.source = "the joined files of " + path.string();
+    return block->second;
+  };
+  return specs_of(read_partitions(Text::open(path), alignment.length(), locate), path, model,
+                  genetic_code, warn);
+}
+
+std::vector<std::size_t> columns_left_out(const std::vector<PartitionSpec>& specs,
+                                          std::size_t length) {
+  const std::vector<const PartitionSpec*> owners = owners_of(specs, length);
+  std::vector<std::size_t> columns;
+  for (std::size_t column = 0; column < owners.size(); ++column) {
+    if (!owners[column]) columns.push_back(column);
+  }
+  return columns;
 }
 
 std::vector<Partition> make_partitions(const Alignment& alignment,
                                        const std::vector<std::string>& taxa,
                                        const std::vector<PartitionSpec>& specs, const Warn& warn) {
-  owners_of(specs, alignment.length());
+  if (const auto columns = columns_left_out(specs, alignment.length()); !columns.empty()) {
+    tell(warn, "{}: sites that are in no partition are left out: {}", alignment.source,
+         shown_sites(columns));
+  }
+  std::set<std::string> said;
+  const Warn once = [&](const std::string& text) {
+    if (said.insert(text).second) tell(warn, "{}", text);
+  };
   std::vector<Partition> partitions;
   for (const PartitionSpec& spec : specs) {
     if (spec.name.empty() && spec.relative_rate != 1)
       fail("a relative_rate needs a partition with a name");
-    partitions.push_back({spec.name,
-                          SitePatterns(alignment, spec.alphabet_for(alignment, warn), taxa,
-                                       spec.columns, partitions.empty() ? warn : Warn()),
-                          spec.model, spec.relative_rate});
+    partitions.push_back(
+        {spec.name,
+         SitePatterns(alignment, spec.alphabet_for(alignment, warn), taxa, spec.columns, once),
+         spec.model, spec.relative_rate});
   }
   return partitions;
 }

@@ -34,8 +34,8 @@ bool is_finite(const ad::Value& x) {
 
 }  // namespace
 
-SiteModel::SiteModel(const Model& model, const Alphabet& alphabet,
-                     const std::function<std::vector<double>()>& count_states, const Warn& warn)
+SiteModel::SiteModel(const Model& model, const Alphabet& alphabet, const DataCounts& counts,
+                     const Warn& warn)
     : rate_model_(&rate_model_of(model)), categories_(checked_categories(model.categories)) {
   const SubstitutionModel named = substitution_model_of(model);
   if (!named.is_generic && named.type != alphabet.type) {
@@ -46,9 +46,9 @@ SiteModel::SiteModel(const Model& model, const Alphabet& alphabet,
   for (const Declaration& own : substitution_.parameters) declare(own, model, warn);
 
   const FrequencyChoice choice =
-      choose_frequencies(model, named, substitution_, alphabet, count_states);
+      choose_frequencies(model, named, substitution_, alphabet, counts.states);
+  const Declaration frequencies = declare_frequencies(alphabet.states());
   if (choice.is_parameter) {
-    const Declaration frequencies = declare_frequencies(alphabet.states());
     declare(frequencies, model, {});
     if (!table_.rows().back().is_given) table_.give(frequencies.name, choice.values);
   } else {
@@ -58,10 +58,18 @@ SiteModel::SiteModel(const Model& model, const Alphabet& alphabet,
   for (const Declaration& own : rate_model_->declare(categories_)) declare(own, model, warn);
   const Declaration invariant = declare_invariant();
   has_invariant_ = model.has_invariant || model.values.contains(invariant.name);
-  if (has_invariant_) declare(invariant, model, warn);
+  if (model.counts_invariant && !model.values.contains(invariant.name)) {
+    if (!counts.constant_share) fail("+IC needs an alignment; give the share in braces after +I");
+    has_invariant_ = table_.add(invariant).is_held = true;
+    table_.give(invariant.name, std::vector{counts.constant_share()});
+  } else if (has_invariant_) {
+    declare(invariant, model, warn);
+  }
 
   for (const auto& [name, values] : model.values) {
-    if (!table_.contains(name)) fail_at_stray_value(name, named);
+    if (table_.contains(name)) continue;
+    if (name != frequencies.name) fail_at_stray_value(name, named);
+    tell(warn, "{} are not used: those of {} follow from its rates", name, named.name);
   }
   require_finite(initial_process());
 }

@@ -11,13 +11,19 @@
 
 namespace felsen {
 
+/// What a model may take from its data. Each is called only if it is needed.
+struct DataCounts {
+  std::function<std::vector<double>()> states;
+  std::function<double()> constant_share;
+};
+
 /// Its parameters are those of the substitution model, the frequencies, those of the rate
 /// variation, and the invariant sites.
 class SiteModel {
  public:
-  /// `count_states` is called if the frequencies come from data. Throws `InputError`.
-  SiteModel(const Model& model, const Alphabet& alphabet,
-            const std::function<std::vector<double>()>& count_states, const Warn& warn);
+  /// Throws `InputError`.
+  SiteModel(const Model& model, const Alphabet& alphabet, const DataCounts& counts,
+            const Warn& warn);
 
   const ParameterTable& table() const { return table_; }
   /// From one vector per parameter.

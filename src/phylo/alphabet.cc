@@ -20,11 +20,11 @@ Letters letters_of(const Alphabet& alphabet) {
   switch (alphabet.type) {
     case DataType::kDna:
     case DataType::kCodon:
-      return {kNucleotides, "UT RAG YCT SCG WAT KGT MAC BCGT DAGT HACT VACG", "-?~NX"};
+      return {kNucleotides, "UT RAG YCT SCG WAT KGT MAC BCGT DAGT HACT VACG", "-?~!*NX"};
     case DataType::kProtein:
-      return {kAminoAcids, "BND ZQE JIL", "-?~X*UO"};
+      return {kAminoAcids, "BND ZQE JIL", "-?~!*XUO"};
     case DataType::kBinary:
-      return {"01", "", "-?~NX"};
+      return {"01", "", "-?~!*NX"};
     case DataType::kStandard:
       break;
   }
@@ -32,7 +32,7 @@ Letters letters_of(const Alphabet& alphabet) {
   if (count < 2 || count > limits::kStates) {
     fail("standard data must have from 2 to {} states, and has {}", limits::kStates, count);
   }
-  return {alphabet.symbols, "", "-?~NX"};
+  return {alphabet.symbols, "", "-?~!*NX"};
 }
 
 }  // namespace

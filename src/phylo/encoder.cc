@@ -10,6 +10,7 @@ namespace felsen {
 namespace {
 
 constexpr std::uint16_t kUnseen = 0xFFFF;
+constexpr std::uint16_t kStop = 0xFFFE;
 
 std::string hint_for(char c, const Alphabet& alphabet) {
   const bool is_nucleotide = alphabet.type == DataType::kDna || alphabet.type == DataType::kCodon;
@@ -53,25 +54,30 @@ StateSet Encoder::letter_at(const Sequence& sequence, std::size_t i) const {
 
 StateSet Encoder::codon_at(const Sequence& sequence, std::size_t site) const {
   StateSet matches = all_states(states_.size());
-  std::string text;
   for (std::size_t k = 0; k < 3; ++k) {
     const StateSet allowed = letter_at(sequence, 3 * site + k);
     if (alphabet_.ambiguity_is_missing && !std::has_single_bit(allowed)) {
       return all_states(states_.size());
     }
-    text += sequence.characters[column(3 * site + k)];
     for (std::size_t state = 0; state < states_.size(); ++state) {
       if ((allowed >> kNucleotides.find(states_[state][k]) & 1U) == 0) {
         matches &= ~(StateSet{1} << state);
       }
     }
   }
-  if (matches == 0) {
+  return matches;
+}
+
+void Encoder::require_final(const Sequence& sequence, std::size_t site) const {
+  for (std::size_t i = 3 * (site + 1); i < 3 * site_count_; ++i) {
+    if (std::string_view("-?~").find(sequence.characters[column(i)]) != std::string_view::npos)
+      continue;
+    std::string text;
+    for (std::size_t k = 0; k < 3; ++k) text += sequence.characters[column(3 * site + k)];
     fail("{}: the sequence {} has the stop codon {} at site {} (codon {}), in genetic code {}",
          place_in(alignment_.source, sequence.line), shown(sequence.name), shown(text),
          column(3 * site) + 1, site + 1, alphabet_.genetic_code);
   }
-  return matches;
 }
 
 std::uint16_t Encoder::code_for(StateSet set) {
@@ -86,8 +92,15 @@ void Encoder::encode(const Sequence& sequence, std::span<std::uint16_t> codes) {
     for (std::size_t site = 0; site < site_count_; ++site) {
       std::size_t key = 0;
       for (std::size_t k = 0; k < 3; ++k) key = key << 4U | letter_at(sequence, 3 * site + k);
-      if (known_[key] == kUnseen) known_[key] = code_for(codon_at(sequence, site));
+      if (known_[key] == kUnseen) {
+        const StateSet matches = codon_at(sequence, site);
+        known_[key] = matches == 0 ? kStop : code_for(matches);
+      }
       codes[site] = known_[key];
+      if (codes[site] != kStop) continue;
+      require_final(sequence, site);
+      codes[site] = code_for(all_states(states_.size()));
+      with_final_stop_.insert(sequence.name);
     }
     return;
   }

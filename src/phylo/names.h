@@ -1,16 +1,27 @@
-// Matching the tips of a tree to sequences.
+// Matching the tips of a tree to sequences, and to other lists of names.
 #pragma once
 
-#include <cstddef>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "felsen/alignment.h"
 
 namespace felsen {
 
-/// For each tip, the sequence of the same name or, failing that, the one whose name starts with
-/// that word or differs only by underscores for spaces. Warns of sequences that are left out.
+/// Finds the names that differ from a word only by case, or where one of the two has the `_` that
+/// IQ-TREE writes for each byte outside `A-Za-z0-9_./|-`.
+class RewrittenNames {
+ public:
+  void add(std::string_view name, std::size_t number);
+  /// The numbers that they were added with.
+  std::vector<std::size_t> find(std::string_view word) const;
+
+ private:
+  std::unordered_multimap<std::string, std::pair<std::string, std::size_t>> by_rewritten_;
+};
+
+/// For each tip, its sequence, by the rules in docs/files.md. Warns of sequences that are left out.
 std::vector<std::size_t> match_names(const std::vector<std::string>& tips,
                                      const Alignment& alignment, const Warn& warn);
 

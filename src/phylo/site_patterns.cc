@@ -3,6 +3,8 @@
 #include "src/phylo/encoder.h"
 #include "src/phylo/names.h"
 #include "src/phylo/pattern_data.h"
+#include "src/support/fail.h"
+#include "src/support/strings.h"
 
 namespace felsen {
 
@@ -45,6 +47,10 @@ SitePatterns::SitePatterns(const Alignment& alignment, const Alphabet& alphabet,
   for (const std::size_t row : rows) {
     encoder.encode(alignment.sequences[row], codes);
     groups.refine(codes);
+  }
+  if (const std::set<std::string>& names = encoder.with_final_stop(); !names.empty()) {
+    tell(warn, "{}: a final stop codon is read as missing data in {}", alignment.source,
+         shown_list({names.begin(), names.end()}));
   }
 
   PatternData data{alphabet, static_cast<int>(alphabet.states().size()), std::move(taxa)};

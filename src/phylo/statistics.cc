@@ -45,4 +45,18 @@ std::vector<double> constant_partials(const SitePatterns& patterns) {
   return products;
 }
 
+double constant_share(const SitePatterns& patterns) {
+  const std::vector<double> shared = constant_partials(patterns);
+  const std::size_t states = patterns.state_count();
+  double constant = 0;
+  double all = 0;
+  for (std::size_t i = 0; i < patterns.size(); ++i) {
+    all += patterns.weights()[i];
+    if (std::ranges::count(std::span(shared).subspan(i * states, states), 1.0) == 1) {
+      constant += patterns.weights()[i];
+    }
+  }
+  return constant / all;
+}
+
 }  // namespace felsen

@@ -11,4 +11,7 @@ namespace felsen {
 /// taxon allows the state.
 std::vector<double> constant_partials(const SitePatterns& patterns);
 
+/// The share of the sites at which one state, and only one, fits every taxon.
+double constant_share(const SitePatterns& patterns);
+
 }  // namespace felsen

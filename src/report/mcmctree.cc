@@ -13,9 +13,9 @@
 
 namespace felsen {
 
-std::string mcmctree_expansions(const Fit& fitted) {
+std::string mcmctree_expansions(const Fit& fitted, const Monitor& monitor) {
   std::string text;
-  for (const auto& [tree, gradient, score_products] : expand_partitions(fitted)) {
+  for (const auto& [tree, gradient, score_products] : expand_partitions(fitted, monitor)) {
     text += fmt::format("\n{}\n\n{}\n\n{}\n\n{}\n\nHessian\n\n", tree.tip_names().size(),
                         to_newick(tree), fmt::join(tree.lengths(), " "), fmt::join(gradient, " "));
     for (std::span rows(score_products); !rows.empty(); rows = rows.subspan(gradient.size())) {

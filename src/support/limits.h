@@ -11,6 +11,9 @@ namespace felsen::limits {
 
 inline constexpr std::size_t kTaxa = 10'000'000;
 inline constexpr std::size_t kTreeNodes = 2 * kTaxa;
+/// A reader that has seen this many taxa counts those in the text ahead, before it stores them.
+inline constexpr std::size_t kTaxaBeforeCounting = 200'000;
+inline constexpr std::size_t kBytesCountedAhead = std::size_t{256} << 20U;
 inline constexpr std::size_t kSites = 1'000'000'000;
 inline constexpr int kStates = 64;
 inline constexpr std::size_t kPartialsPerTaxon = 65'535;

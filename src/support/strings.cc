@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <functional>
 #include <iterator>
 #include <memory>
 
@@ -38,6 +39,13 @@ std::size_t edit_distance(const std::string& a, const std::string& b) {
     }
   }
   return cost.back().back();
+}
+
+constexpr std::size_t kLettersCompared = 64;
+
+std::size_t edits_between(std::string_view a, std::string_view b) {
+  return edit_distance(to_upper(a.substr(0, kLettersCompared)),
+                       to_upper(b.substr(0, kLettersCompared)));
 }
 
 }  // namespace
@@ -124,12 +132,30 @@ std::string shown_list(const std::vector<std::string>& names) {
          (names.size() > kMost ? fmt::format(" and {} more", names.size() - kMost) : "");
 }
 
+std::string shown_sites(const std::vector<std::size_t>& columns) {
+  constexpr std::size_t kMost = 30;
+  std::vector<std::string> ranges;
+  std::size_t end = 0;
+  while (end < columns.size() && ranges.size() < kMost) {
+    const std::size_t first = columns[end++];
+    while (end < columns.size() && columns[end] == columns[end - 1] + 1) ++end;
+    const std::size_t last = columns[end - 1];
+    ranges.push_back(first == last ? fmt::format("{}", first + 1)
+                                   : fmt::format("{}-{}", first + 1, last + 1));
+  }
+  return join(ranges) +
+         (end < columns.size() ? fmt::format(" and {} more", columns.size() - end) : "");
+}
+
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates) {
-  constexpr std::size_t kCompared = 64;
-  const std::string upper = to_upper(word.substr(0, kCompared));
-  return std::ranges::min(candidates, {}, [&](std::string_view candidate) {
-    return edit_distance(upper, to_upper(candidate.substr(0, kCompared)));
-  });
+  return std::ranges::min(candidates, {}, std::bind_front(edits_between, word));
+}
+
+std::string suggestion(std::string_view word, const std::vector<std::string>& candidates) {
+  if (candidates.empty()) return {};
+  const std::string best = nearest(word, candidates);
+  const bool is_slip = 3 * edits_between(word, best) <= std::min(word.size(), kLettersCompared);
+  return is_slip ? "; the nearest is " + shown(best) : "";
 }
 
 }  // namespace felsen

@@ -37,7 +37,13 @@ std::string shown(std::string_view text);
 /// The first few of `names`, and how many more there are.
 std::string shown_list(const std::vector<std::string>& names);
 
+/// Ascending columns, as the first few of their ranges, counted from 1.
+std::string shown_sites(const std::vector<std::size_t>& columns);
+
 /// The candidate with the fewest edits from `word`, ignoring case. There must be one.
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
+
+/// The end of a message that offers that candidate, if `word` may be a slip for it. Else empty.
+std::string suggestion(std::string_view word, const std::vector<std::string>& candidates);
 
 }  // namespace felsen

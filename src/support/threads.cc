@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "src/support/cancellation.h"
 #include "src/support/fail.h"
 #include "src/support/limits.h"
 
@@ -36,14 +37,19 @@ Threads::Threads(int count) {
 
 void Threads::for_each(std::size_t tasks, const std::function<void(std::size_t)>& task) const {
   if (!arena_ || tasks == 1) {
-    for (std::size_t i = 0; i < tasks; ++i) task(i);
+    for (std::size_t i = 0; i < tasks; ++i) {
+      throw_if_cancelled();
+      task(i);
+    }
     return;
   }
   // ThreadSanitizer cannot see into oneTBB, and is told that tasks begin and end within this call.
   char began = 0;
   char ended = 0;
-  const auto run = [&](std::size_t i) {
+  const auto run = [&, question = CancellationScope::current()](std::size_t i) {
     __tsan_acquire(&began);
+    const CancellationScope scope(question);
+    throw_if_cancelled();
     task(i);
     __tsan_release(&ended);
   };

@@ -1,6 +1,6 @@
 load("//tools/bazel:rules.bzl", "felsen_tests")
 
-felsen_tests(deps = [
+felsen_tests(data = ["//data"], deps = [
     "//src/analyses",
     "//test/support:problems",
 ])

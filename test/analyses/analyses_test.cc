@@ -81,7 +81,7 @@ TEST_F(Analyses, OptionsThatDoNotSuitEachOtherAreRefused) {
     return error_of([&] { fit(likelihood, tree, model); });
   };
   EXPECT_THAT(error({.tree_prior = TreePrior()}), says("needs a clock"));
-  EXPECT_THAT(error({.clock = Clock{"relax"}}), says("nearest model is relaxed"));
+  EXPECT_THAT(error({.clock = Clock{"relax"}}), says("there are strict, relaxed"));
   EXPECT_THAT(error({.clock = Clock{.dates = {{"a", 2000}}}}), says("no date for 'b'"));
   EXPECT_THAT(error({.clock = Clock(), .tree_prior = TreePrior{"skygrid"}}),
               says("needs 'cutoff'"));

@@ -8,8 +8,8 @@
 #include "src/io/partitions.h"
 #include "src/job/job.h"
 #include "src/models/catalog.h"
+#include "src/models/published/matrices.h"
 #include "src/models/site_model.h"
-#include "src/models/substitution/protein_matrices.h"
 
 namespace felsen::fuzz {
 namespace {
@@ -57,7 +57,7 @@ void model(std::string_view input) {
   if (!find_substitution_model(parsed.substitution)) return;
   const Alphabet alphabet = parsed.alphabet_for({});
   const SiteModel checked(parsed, alphabet,
-                          [&] { return std::vector<double>(alphabet.states().size()); }, {});
+                          {[&] { return std::vector<double>(alphabet.states().size()); }}, {});
 }
 
 void job(std::string_view input) {
@@ -70,12 +70,14 @@ const std::map<std::string, Target>& targets() {
   static const std::map<std::string, Target> all = {
       {"fasta",
        {alignment,
-        {"title\n>a b\n1 ACG TAN\r\n;x\n>c\nacg-?u 6\n",
+        {">a\nACGTAA\n>b\n..*!-.\n(a,b);\n", "title\n>a b\n1 ACG TAN\r\n;x\n>c\nacg-?u 6\n",
          std::string("\xFF\xFE>\0a\0\n\0A\0C\0G\0\n\0", 16)}}},
       {"phylip",
        {alignment,
         {"2 6 I\na  ACG\nb c  ..T\n4\nAAA\nCCC\nnote\n",
          "2 3 GS\nG 2 1 2\nabcdefghijAC\nG\nb\nACG 3\n"}}},
+      {"stockholm",
+       {alignment, {"# STOCKHOLM 1.0\n#=GF ID x\n\na ACG\nb A.!\n\na TAA\nb T-C\n//\n"}}},
       {"clustal", {alignment, {"CLUSTAL W\n\na ACG 3\nb A-G\n  * *\n\na TTT\nb TTC\n"}}},
       {"nexus",
        {alignment,
@@ -88,25 +90,32 @@ const std::map<std::string, Target>& targets() {
          "ACG;"}}},
       {"trees",
        {trees,
-        {"2 1\nt = [&R] ((a b:1e-3,'c''d'[&x=\"]\"]:2 #1)90:3{1},\"e\":4)r;\n(a,b)\n// end",
+        {"((((a)),(b:-1e-14)));",
+         "2 1\nt = [&R] ((a b:1e-3,'c''d'[&x=\"]\"]:2 #1)90:3{1},\"e\":4)r;\n(a,b)\n// end",
          "#NEXUS\nbegin taxa; taxlabels a b; end; begin trees; translate 1 a, 2 'b'; tree * t = "
          "(1:1,2:2); end;"}}},
       {"partitions",
-       {[](std::string_view input) { read_partitions(Text::of(input, "file"), 30); },
-        {"GTR{1,2}+G, a = 1-30\\3, 2 - . / 3\n",
+       {[](std::string_view input) {
+          read_partitions(Text::of(input, "file"), 30,
+                          [](const std::string&) { return ColumnBlock{30, 9}; });
+        },
+        {"#nexus\nbegin sets; charset a = 'x y.phy': DNA, *; charset b = z: 1-9;",
+         "GTR{1,2}+G, a = 1-30\\3, 2 - . / 3\n",
          "#nexus\nbegin sets; charset 'a b' = 1-9; charset c = CODON, a_b 12; charpartition p = "
          "JC:c{2}, x:all; partition q = 1: c;"}}},
       {"dates",
        {[](std::string_view input) { dates_from_table(Text::of(input, "file"), {"a", "b c"}, {}); },
-        {"Title;\nName;Date\n\"a\";2001,5\nb_c;2002-Feb-XX\n",
+        {"name age\nA [1:2]\nb_c 3\n", "a 2nd Jul 2003\nB_C [2001 TO 2002]\n",
+         "a,2001/2002-03\nb c,2003\n", "Title;\nName;Date\n\"a\";2001,5\nb_c;2002-Feb-XX\n",
          "a,20010203\nb c,2001-02-03 10:00\n"}}},
       {"paml",
        {[](std::string_view input) { parse_paml_matrix(input, "file"); },
-        {std::string(published_matrices()[0].numbers)}}},
+        {std::string(general_matrices()[0].numbers)}}},
       {"model",
        {model,
         {"GTR{1/2/3/4/5}+FU{.1,.2,.3,.4}+I{0.1}+G4m{0.5}+ASC", "MULTI3_MK+R2{1/2}{.5/.5}",
-         "GY{1,2}+F3X4+GA2", "TN{1,2}+FO+W3", "UNREST+R{.5,1,.5,2}", "PROTGTR+FQ"}}},
+         "GY{1,2}+F3X4+GA2", "TN{1,2}+FO+W3", "UNREST+R{.5,1,.5,2}", "PROTGTR+FQ",
+         "TNe+I+I{.2}+R2{.4,1,.4,2}+B+ASC_STAM{1/2/3/4}", "FLU+FU+ASC_FELS{3}"}}},
       {"job",
        {job,
         {R"({"format": 1, "alignment": {"sequences": {"a": "01"}, "type": "standard", "states": 2, "genetic_code": 2,

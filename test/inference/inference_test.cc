@@ -182,5 +182,13 @@ TEST(Summarize, AgreesWithTheoryOnAutoregressiveChains) {
   EXPECT_EQ(summarize({{1, 3}, {}}).mean, 2);
 }
 
+// The value is from an independent implementation of Stan's estimator, in Python.
+TEST(Summaries, TheEffectiveSizeIsStans) {
+  std::vector<std::vector<double>> chains(2);
+  for (int i = 0; i < 200; ++i)
+    chains[i / 100].push_back(std::sin(i * i) + 0.7 * std::sin(0.7 * i));
+  EXPECT_NEAR(summarize(chains).ess, 134.966130358, 1e-6);
+}
+
 }  // namespace
 }  // namespace felsen

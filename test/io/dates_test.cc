@@ -12,14 +12,14 @@ using testing::says;
 TEST(Dates, ADayIsItsMiddayAndASpanItsMiddle) {
   for (const char* text : {"2004-03-01", "2004/3/1", "2004.03.01", "20040301", "2004-Mar-01",
                            "2004-03-01 00:00:00", "2004-03-01T09:30Z"}) {
-    EXPECT_DOUBLE_EQ(parse_date(text).year, 2004 + 60.5 / 366) << text;
+    EXPECT_DOUBLE_EQ(parse_date(text).middle(), 2004 + 60.5 / 366) << text;
   }
-  EXPECT_DOUBLE_EQ(parse_date("2003-02").year, 2003 + 45.0 / 365);
-  EXPECT_DOUBLE_EQ(parse_date("2003-02-XX").year, 2003 + 45.0 / 365);
-  EXPECT_EQ(parse_date("2003-XX-XX").year, 2003.5);
-  EXPECT_TRUE(parse_date("2003-02").is_span);
-  EXPECT_EQ(parse_date("2003").year, 2003);
-  EXPECT_EQ(parse_date("-450,25").year, -450.25);
+  EXPECT_DOUBLE_EQ(parse_date("2003-02").middle(), 2003 + 45.0 / 365);
+  EXPECT_DOUBLE_EQ(parse_date("2003-02-XX").middle(), 2003 + 45.0 / 365);
+  EXPECT_EQ(parse_date("2003-XX-XX").middle(), 2003.5);
+  EXPECT_TRUE(parse_date("2003-02").is_span());
+  EXPECT_EQ(parse_date("2003").middle(), 2003);
+  EXPECT_EQ(parse_date("-450,25").middle(), -450.25);
   for (const char* text : {"1900-02-29", "2003-13", "2003-04-31", "2003-1-257", "2003-XX-12"}) {
     EXPECT_THAT(error_of([&] { parse_date(text); }), says("calendar has no", text));
   }
@@ -45,7 +45,7 @@ TEST(Dates, TablesAreReadAsSpreadsheetsSaveThem) {
            "strain;collected;submission_date;last_updated\na_1;2001.5;2010;2011\nb,\"2;2002;2010;"
            "2011\n",
            "contact;name;date\nb,\"2;a_1;2001.5\na_1;b,\"2;2002\n",
-           "Flu study;dates of 2024\nname;length;when\na_1;1700;2001-07-02\nb,\"2;1700;2002\n",
+           "Flu study;dates of 2024\nname;length;when\na_1;1700;2001-07-02\nb,\"2;1700;2002.0\n",
            "\"name\" \"length\" \"date\"\n\"1\" \"a_1\" 1700 2001.5\n\"2\" b,\"2 1700 2002\n",
            "1;a_1;Peru;2001-07-02\n2;b,\"2;Chad;2002.0\n3;a_1;Peru;2001.5\n",
        }) {

@@ -53,7 +53,7 @@ TEST(Partitions, FaultsAreNamedWithTheirLine) {
   EXPECT_THAT(error("JC, a = 1-4\\0"), says("not a range"));
   EXPECT_THAT(error("JC a 1-4"), says("MODEL, NAME = SITES"));
   EXPECT_THAT(error("#nexus\nbegin sets;\ncharset a = other.phy: 1-4;"),
-              says("line 3", "file of their own"));
+              says("line 3", "file of its own"));
   EXPECT_THAT(error("#nexus\nbegin sets; end;"), says("no partitions"));
 }
 

@@ -88,12 +88,27 @@ TEST(Dating, WithoutDataTheDrawsAreThoseOfThePriors) {
   EXPECT_NEAR(result["summary"]["heights"]["mean"][1], first + 3, 0.25);
 }
 
+TEST(Files, TheJobOfAFitFindsAMatrixInBraces) {
+  std::string numbers;
+  for (int i = 0; i < 210; ++i) numbers += i < 190 ? std::to_string(1 + i % 7) + " " : "0.05 ";
+  write_file("q.dat", numbers);
+  Job job =
+      read_job(write_file("matrix.json", R"({"alignment": {"sequences": {"a": "ARN", "b": "ARD"}},
+      "tree": "(a:1,b:1);", "model": "PROTGTR{q.dat}+G2{1}"})"),
+               {});
+  job.files.prefix = prefix("elsewhere/matrix");
+  const json fitted = run_job(fit, job).result;
+  const json again = run_job(evaluate, read_job(job.files.prefix + ".job.json", {})).result;
+  EXPECT_NEAR(again["log_likelihood"], fitted["log_likelihood"], 1e-10);
+}
+
 TEST(Dating, WhatTheDataCannotTellIsWarnedOf) {
   const auto warnings = [](const std::string& patch) {
     return run_job(fit, example(patch)).warnings;
   };
   const std::string undated = R"({"clock": {"dates": null}, "tree": )" + bare_tree();
-  EXPECT_EQ(warnings("{}"), "");
+  EXPECT_EQ(warnings(R"({"tree_prior": null})"), "");
+  EXPECT_THAT(warnings("{}"), says("joint mode", "clock_rate up to twice", "Use sample"));
   EXPECT_THAT(warnings(undated + "}"), says("cannot be told apart", "clock_rate is held"));
   EXPECT_THAT(warnings(undated +
                        R"(, "calibrations": [{"tips": ["alder", "birch"], "distribution": "normal",

@@ -128,15 +128,30 @@ TEST(Job, FaultsNameTheKeyAndTheCause) {
       {R"({"model": {"substitution": "JC", "categories": 4}})", "needs a rate_variation"},
       {R"({"model": "JC+ASC"})", "site 1 is constant"},
       {R"({"model": null})", "there is no model"},
-      {R"({"partitions": [{"name": "p", "sites": "1-2"}]})", "site 3 is in no partition"},
       {R"({"partitions": [{"name": "p", "sites": "1-2"}, {"name": "q", "sites": "2-3"}]})",
        "'p' and 'q'"},
       {R"({"partitions": [{"name": "p", "sites": "1-2"}, {"name": "p", "sites": "3"}]})",
        "name of its own"},
-      {R"({"tree": "(a:1e-310,b:1e-310,c:1);", "outputs": ["gradient"]})", "beyond the range"},
   };
   for (const auto& [patch, message] : cases) {
     EXPECT_THAT(error_of([&, &p = patch] { run(p); }), says("job.json", message)) << patch;
+  }
+}
+
+TEST(Job, NumbersAtTheEdgeOfTheRangeAreWarnedOf) {
+  EXPECT_THAT(run(R"({"tree": "(a:1e-310,b:1e-310,c:1);", "outputs": ["gradient"]})").warnings,
+              says("capped"));
+  EXPECT_THAT(run(R"({"tree": "(a:1e-150,b:1,c:1);", "model": "GY{1,2}+FQ"})").warnings,
+              says("may be too low"));
+}
+
+TEST(Job, ATreeThatDoesNotSuitAKeyFailsAlone) {
+  const std::string trees = R"("tree": "(a:1,b:1,c:1); ((a:1,b:1):1,c:1);", )";
+  for (const char* key : {R"("outputs": "hvp", "direction": {"branch_lengths": [1, 0, 0, 0]})",
+                          R"("fixed": "branch_lengths[3]")"}) {
+    const Outcome outcome = run("{" + trees + key + "}");
+    EXPECT_TRUE(outcome.results.at(0).contains("error")) << key;
+    EXPECT_TRUE(outcome.results.at(1).contains("log_likelihood")) << key;
   }
 }
 

@@ -12,7 +12,7 @@ using testing::says;
 SubstitutionProcess rates_of(const std::string& text,
                              const std::vector<double>& counts = {1, 2, 3, 4}) {
   const Model model = Model::parse(text, ::testing::TempDir());
-  return SiteModel(model, model.alphabet_for({}), [&] { return counts; }, {}).initial_process();
+  return SiteModel(model, model.alphabet_for({}), {[&] { return counts; }}, {}).initial_process();
 }
 
 ad::Values parts_of(const std::string& text) {
@@ -61,7 +61,7 @@ TEST(ModelStrings, BracesHoldTheirValues) {
 
 TEST(Models, BadOnesAreRefusedWithTheCause) {
   const std::vector<std::pair<std::string, std::string>> cases = {
-      {"HYK", "nearest model is HKY"},
+      {"HYK", "nearest is 'HKY'"},
       {"GTR+Z", "+Z is not known"},
       {"GTR++G", "no name"},
       {"GTR+G{0.5", "not closed"},
@@ -78,7 +78,7 @@ TEST(Models, BadOnesAreRefusedWithTheCause) {
       {"JC+G{0}", "above 0"},
       {"JC+G{1e300}", "shape must be from"},
       {"HKY+F3X4", "for codons"},
-      {"UNREST+F", "no frequencies"},
+      {"MULTI4_MK+F", "no frequencies"},
       {"SYM{0/0/0/0/0/0}", "no substitution process"},
       {"F81+FU{1/0/0/0}", "no substitution process"},
       {"JC+R2{0/0}{.5/.5}", "mean 1"},

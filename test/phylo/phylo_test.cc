@@ -73,7 +73,7 @@ TEST(Alphabet, GeneticCodesHaveTheirStops) {
        std::map<int, std::size_t>{{1, 61}, {2, 60}, {4, 62}, {6, 63}, {23, 60}, {27, 64}}) {
     EXPECT_EQ((Alphabet{DataType::kCodon, code}.states().size()), sense) << code;
   }
-  EXPECT_THAT(error_of([] { states_of("AAAAGA", {DataType::kCodon, 2}); }),
+  EXPECT_THAT(error_of([] { states_of("AAAAGAAAA", {DataType::kCodon, 2}); }),
               says("stop codon 'AGA'", "site 4"));
   EXPECT_THAT(error_of([] { states_of("AAA", {DataType::kCodon, 7}); }), says("genetic_code 7"));
   EXPECT_THAT(error_of([] { states_of("AAAA", {DataType::kCodon}); }), says("4 nucleotides"));

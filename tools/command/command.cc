@@ -42,7 +42,8 @@ class CommandLine {
     command->add_option("JOB", path,
                         "A JSON file, or - for standard input. Flags override its keys.");
     if (name != "simulate") {
-      command->add_option("--alignment", flags.alignment, "A FASTA, PHYLIP, NEXUS or Clustal file");
+      command->add_option("--alignment", flags.alignment,
+                          "A FASTA, PHYLIP, NEXUS, Clustal or Stockholm file");
       command->add_option("--engine", flags.engine, "native, the default, or graph or eager");
     }
     command->add_option("--tree", flags.tree, "A Newick or NEXUS file, or Newick text");
@@ -142,7 +143,7 @@ int run_command(int argc, char** argv, const ProcessGroup& processes) {
     return kBadInput;
   }
   const std::string name = line.app.get_subcommands()[0]->get_name();
-  const job::Console console = console_for(processes);
+  job::Console console = console_for(processes);
   if (name == "models" || name == "schema") {
     console.write(name == "models" ? job::list_models() : job::schema());
     return 0;
@@ -157,7 +158,7 @@ int run_command(int argc, char** argv, const ProcessGroup& processes) {
     return 0;
   }
   // Several processes would hear of a signal at different steps.
-  if (name != "evaluate" && processes.size == 1) catch_interrupts();
+  if (name != "evaluate" && processes.size == 1) console.begins_analysis = catch_interrupts;
   const auto command = name == "fit" ? job::fit : name == "sample" ? job::sample : job::evaluate;
   const bool is_clean = command(work, console);
   return is_interrupted() ? kInterrupted : is_clean ? 0 : kBadInput;

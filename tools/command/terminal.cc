@@ -91,6 +91,7 @@ job::Console standard_console() {
 }
 
 void catch_interrupts() {
+  if (has_signal) return;
   struct sigaction action{};
   action.sa_handler = [](int /*signal*/) { has_signal = true; };
   action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);

@@ -4,6 +4,7 @@
 
 #include "felsen/fit.h"
 #include "src/analyses/fit/mode.h"
+#include "src/analyses/monitoring.h"
 #include "src/support/fail.h"
 
 namespace felsen {
@@ -38,7 +39,7 @@ Tree derooted(const Tree& rooted) {
   return {std::move(parents), std::move(lengths), std::move(labels)};
 }
 
-std::vector<Expansion> expand_partitions(const Fit& fitted) {
+std::vector<Expansion> expand_partitions(const Fit& fitted, const Monitor& monitor) {
   const JointModel& whole = JointModel::of(fitted.posterior);
   const Likelihood& likelihood = whole.likelihood;
   const Tree unrooted = derooted(
@@ -61,11 +62,14 @@ std::vector<Expansion> expand_partitions(const Fit& fitted) {
       }
     }
 
-    find_mode(own);
-    const Evaluation at = own.likelihood.evaluate(own.topology, own.parameters,
-                                                  {.gradient = true, .score_products = true});
-    expansions.push_back(
-        {own.tree_at(own.parameters), at.gradient.list()[0].values, at.score_products.entries});
+    const auto expand = [&] {
+      find_mode(own);
+      const Evaluation at = own.likelihood.evaluate(own.topology, own.parameters,
+                                                    {.gradient = true, .score_products = true});
+      expansions.push_back(
+          {own.tree_at(own.parameters), at.gradient.list()[0].values, at.score_products.entries});
+    };
+    if (!unless_cancelled(monitor, likelihood.processes(), expand)) return {};
   }
   return expansions;
 }

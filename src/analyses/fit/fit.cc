@@ -6,6 +6,8 @@
 #include "src/analyses/monitoring.h"
 #include "src/analyses/posterior/evaluation.h"
 #include "src/analyses/posterior/identifiability.h"
+#include "src/likelihood/blank_results.h"
+#include "src/likelihood/evaluation.h"
 #include "src/support/fail.h"
 #include "src/support/strings.h"
 
@@ -26,10 +28,34 @@ void add_standard_errors(Fit& fitted, const FitOptions& options, const Monitor& 
         free));
   } else {
     show_progress(monitor, "standard errors");
-    StandardErrors errors = standard_errors(JointModel::of(fitted.posterior));
-    fitted.standard_errors = std::move(errors.values);
-    fitted.notes.insert(fitted.notes.end(), errors.notes.begin(), errors.notes.end());
+    const auto add = [&] {
+      StandardErrors errors = standard_errors(JointModel::of(fitted.posterior));
+      fitted.standard_errors = std::move(errors.values);
+      fitted.notes.insert(fitted.notes.end(), errors.notes.begin(), errors.notes.end());
+    };
+    if (!unless_cancelled(monitor, fitted.posterior.likelihood().processes(), add)) {
+      fitted.notes.emplace_back("There are no standard errors, since the run was interrupted.");
+    }
   }
+}
+
+void require_within_limits(const JointModel& model, const FitOptions& options) {
+  Request request = options.request;
+  request.hessian = request.hessian || options.standard_errors.value_or(false);
+  require_suitable(request, model.parameters);
+  require_small_results(*WholeLikelihood::of(model.likelihood),
+                        model.likelihood_parameters(model.parameters), request);
+}
+
+/// The density of the heights is highest where those that no change holds apart have merged.
+std::optional<std::string> bias_of_joint_mode(const JointModel& model) {
+  if (!model.has_tree_prior() || !model.heights().is_free()) return std::nullopt;
+  const Parameter& rate = model.parameters.list()[model.table.first_with(Role::kClockRate).value()];
+  return fmt::format(
+      "with a tree prior, fit gives the joint mode, which is biased: the heights come out too "
+      "low{}, "
+      "by more than the standard errors show. Use sample for estimates and intervals",
+      rate.is_free() ? ", and " + rate.name + " up to twice too high" : "");
 }
 
 }  // namespace
@@ -39,8 +65,9 @@ Fit fit(const Likelihood& likelihood, const Tree& tree, const PosteriorOptions& 
   JointModel joint(likelihood, tree, model);
   hold_undetermined(joint, monitor.warn);
   hold_degenerate(joint, monitor.warn);
+  require_within_limits(joint, options);
   show_progress(monitor, "finding a start");
-  std::optional<RootToTip> root_to_tip = choose_start(joint, monitor.warn);
+  std::optional<RootToTip> root_to_tip = choose_start(joint, monitor);
 
   const auto goes_on = [&](std::size_t iteration, double value) {
     show_progress(monitor, fmt::format("iteration {}: {:.4f}", iteration, value));
@@ -58,6 +85,10 @@ Fit fit(const Likelihood& likelihood, const Tree& tree, const PosteriorOptions& 
   }
 
   std::vector<std::string> notes = hold_units(joint);
+  if (const std::optional<std::string> bias = bias_of_joint_mode(joint)) {
+    tell(monitor.warn, "{}", *bias);
+    notes.push_back(to_upper(bias->front()) + bias->substr(1) + ".");
+  }
   const PosteriorEvaluation at = evaluate(joint, {});
   const Posterior posterior = std::move(joint).finish();
   const Parameters& estimates = posterior.parameters();
@@ -71,6 +102,10 @@ Fit fit(const Likelihood& likelihood, const Tree& tree, const PosteriorOptions& 
              .iterations = mode.iterations,
              .notes = std::move(notes),
              .root_to_tip = std::move(root_to_tip)};
+  const auto answer = [&] {
+    fitted.evaluation = posterior.evaluate(options.request, options.prior_gradient);
+  };
+  unless_cancelled(monitor, likelihood.processes(), answer);
   add_standard_errors(fitted, options, monitor);
   return fitted;
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "src/analyses/fit/length_peaks.h"
 #include "src/analyses/fit/smooth_pieces.h"
 
 namespace felsen {
@@ -13,21 +14,13 @@ namespace {
 constexpr double kWorthwhile = 1e-3;
 constexpr int kMostCycles = 200;
 
-/// An upper limit on a height, unless that is the root's, puts a kink into the ratios.
-bool has_upper_limits(const JointModel& model) {
-  for (std::size_t i = 0; i + 1 < model.heights().values.size(); ++i) {
-    if (!model.heights().is_fixed(i) && std::isfinite(model.range_of(0, i).high)) return true;
-  }
-  return false;
-}
-
 /// Gives the parameters that may have more than one mode their start of this number, and returns
 /// whether there were any. See `Declaration::restarts`.
 bool restart(JointModel& model, std::size_t number) {
   std::map<std::optional<std::size_t>, std::vector<std::size_t>> by_partition;
   for (std::size_t position = 0; position < model.table.size(); ++position) {
     const ParameterTable::Row& row = model.table[position];
-    if (number < row.restarts.size() && model.parameters.list()[position].is_free()) {
+    if (number < row.restarts.size() && !has_fixed_entry(model.parameters.list()[position])) {
       by_partition[row.partition].push_back(position);
     }
   }
@@ -35,9 +28,9 @@ bool restart(JointModel& model, std::size_t number) {
   bool has_changed = false;
   for (const auto& [partition, rivals] : by_partition) {
     for (const std::size_t position : rivals) {
-      double& value = model.parameters.list()[position].values[0];
-      if (rivals.size() == 1 && value > model.table[position].plateau) continue;
-      value = model.table[position].restarts[number];
+      std::vector<double>& values = model.parameters.list()[position].values;
+      if (rivals.size() == 1 && values[0] > model.table[position].plateau) continue;
+      values = model.table[position].restarts[number];
       has_changed = true;
     }
   }
@@ -65,6 +58,10 @@ class ModeFinder {
       }
       model_.parameters = found;
     }
+    const MaximizeOptions probing{
+        .goes_on = [&](std::size_t, double) { return goes_on(0, best.value); }};
+    if (!model_.time_model && best.converged && !is_stopped_ && try_other_lengths(model_, probing))
+      best = settle();
     best.iterations = iterations_;
     return best;
   }
@@ -86,11 +83,12 @@ class ModeFinder {
     return maximum;
   }
 
-  /// Where the density is rough, a free run is followed by runs within its smooth pieces.
+  /// Where the density or the coordinates are rough, a free run is followed by runs within its
+  /// smooth pieces.
   LocalMaximum settle() {
     if (!model_.time_model || !model_.heights().is_free()) return step(false);
-    if (!model_.has_rough_tree_prior()) return step(has_upper_limits(model_));
-
+    const bool is_rough = model_.has_rough_tree_prior();
+    if (!is_rough && ceilings_of(model_).empty()) return step(false);
     LocalMaximum maximum = step(true);
     double before = -kInfinity;
     for (int cycle = 0; maximum.converged && maximum.value > before + kWorthwhile; ++cycle) {
@@ -99,7 +97,7 @@ class ModeFinder {
       before = maximum.value;
       step_into_better_pieces(model_);
       confine_to_pieces(model_, true);
-      maximum = step(true);
+      maximum = step(is_rough);
       model_.height_limits.clear();
     }
     if (!maximum.converged) return maximum;

@@ -40,7 +40,11 @@ std::vector<Interval> pieces_of_heights(const JointModel& model, bool counts_kin
   const std::vector<double>& heights = model.heights().values;
   const double margin = kMargin * heights.back();
   const auto& continuous_around = model.time_model.value().tree_density().continuous_around;
-  std::vector<double> ages = counts_kinks ? model.time_tree.value().tip_ages() : std::vector{0.0};
+  std::vector<double> ages = counts_kinks ? ceilings_of(model) : std::vector<double>();
+  if (counts_kinks && model.has_tree_prior()) {
+    std::ranges::copy(model.time_tree.value().tip_ages(), std::back_inserter(ages));
+  }
+  ages.push_back(0);
   ages.push_back(kInfinity);
   std::ranges::sort(ages);
   std::vector<Interval> pieces;
@@ -59,6 +63,15 @@ std::vector<Interval> pieces_of_heights(const JointModel& model, bool counts_kin
 }
 
 }  // namespace
+
+std::vector<double> ceilings_of(const JointModel& model) {
+  std::vector<double> ceilings;
+  for (std::size_t i = 0; i + 1 < model.heights().values.size(); ++i) {
+    const double high = model.range_of(0, i).high;
+    if (!model.heights().is_fixed(i) && std::isfinite(high)) ceilings.push_back(high);
+  }
+  return ceilings;
+}
 
 void confine_to_pieces(JointModel& model, bool counts_kinks) {
   model.height_limits = pieces_of_heights(model, counts_kinks);

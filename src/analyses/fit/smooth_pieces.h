@@ -6,6 +6,10 @@
 
 namespace felsen {
 
+/// The upper limits of the free heights below the root. The ratios have a kink where a node's
+/// parent passes its limit.
+std::vector<double> ceilings_of(const JointModel& model);
+
 /// Sets `height_limits` to the piece that each height is in, and puts a free height that is within
 /// rounding of an edge on it. Without `counts_kinks`, only the jumps part the pieces.
 void confine_to_pieces(JointModel& model, bool counts_kinks);

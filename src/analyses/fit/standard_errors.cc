@@ -1,6 +1,7 @@
 #include "src/analyses/fit/standard_errors.h"
 
 #include <Eigen/Eigenvalues>
+#include <Eigen/SparseCore>
 #include <cmath>
 
 #include "felsen/ad/ops.h"
@@ -9,6 +10,7 @@
 #include "src/analyses/posterior/coordinates.h"
 #include "src/analyses/posterior/evaluation.h"
 
+#include "src/support/cancellation.h"
 #include "src/support/fail.h"
 #include "src/support/strings.h"
 
@@ -53,7 +55,8 @@ std::vector<Spread> spreads_of_entries(const Coordinates& coordinates,
   const Matrix jacobian = as_matrix(
       ad::jacobian([&](const ad::Values& y) { return ad::Values{coordinates.free_entries(y[0])}; },
                    {ad::tensor(x)})[0][0]);
-  Matrix information = -jacobian.transpose() * hessian * jacobian;
+  const Eigen::SparseMatrix<double> sparse = jacobian.sparseView();
+  Matrix information = -(sparse.transpose() * hessian) * sparse;
 
   // One that touches its bound with no slope stays in, since it may be what another is tied to.
   std::vector<Eigen::Index> moving;
@@ -79,13 +82,16 @@ std::vector<Spread> spreads_of_entries(const Coordinates& coordinates,
   std::vector<Spread> spreads(jacobian.rows(), {Status::kAtBound, 0});
   if (moving.empty()) return spreads;
   const Matrix scaled = scales.asDiagonal() * information * scales.asDiagonal();
-  const Eigen::SelfAdjointEigenSolver<Matrix> solver(scaled(moving, moving));
+  const auto solved = std::make_shared<Eigen::SelfAdjointEigenSolver<Matrix>>();
+  run_cancellably([solved, own = Matrix(scaled(moving, moving))] { solved->compute(own); });
+  const Eigen::SelfAdjointEigenSolver<Matrix>& solver = *solved;
   if (solver.eigenvalues()[0] < -1e3 * kFlatEigenvalue) {
     notes.emplace_back(
         "The Hessian is not negative definite, so this may be no maximum; try another start.");
   }
   const Matrix gradients = (jacobian * scales.asDiagonal()).eval()(Eigen::all, moving);
-  const Matrix squares = (gradients * solver.eigenvectors()).cwiseAbs2();
+  const Matrix squares =
+      (Eigen::SparseMatrix<double>(gradients.sparseView()) * solver.eigenvectors()).cwiseAbs2();
   const auto is_curved = solver.eigenvalues().array() > kFlatEigenvalue;
   const Eigen::VectorXd variances =
       squares * is_curved.select(solver.eigenvalues().cwiseInverse(), 0);

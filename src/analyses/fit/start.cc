@@ -95,11 +95,11 @@ void leave_plateaus(JointModel& model) {
 
 }  // namespace
 
-std::optional<RootToTip> choose_start(JointModel& model, const Warn& warn) {
+std::optional<RootToTip> choose_start(JointModel& model, const Monitor& monitor) {
   const auto invalid = std::ranges::count_if(model.tree.lengths(), std::not_fn(is_valid_length));
   if (invalid > 0) {
-    tell(warn, "{} of the tree's lengths are missing or negative, and start from valid ones{}",
-         invalid,
+    tell(monitor.warn,
+         "{} of the tree's lengths are missing or negative, and start from valid ones{}", invalid,
          model.time_tree && !model.time_tree->present() && !has_lengths(model.tree)
              ? "; all tips are taken to be of one age"
              : "");
@@ -108,7 +108,7 @@ std::optional<RootToTip> choose_start(JointModel& model, const Warn& warn) {
   leave_plateaus(model);
   std::optional<RootToTip> line;
   if (model.time_tree) {
-    line = choose_times(model, warn);
+    line = choose_times(model, monitor);
   } else {
     choose_lengths(model);
   }

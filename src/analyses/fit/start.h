@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "felsen/progress.h"
 #include "src/analyses/posterior/joint_model.h"
 
 namespace felsen {
@@ -10,6 +11,6 @@ namespace felsen {
 /// Gives the free parameters valid values that suit the data, whatever the tree's lengths are.
 /// Returns the regression that served, if the tips differ in age. Throws `InputError` if what is
 /// fixed rules the data or the priors out.
-std::optional<RootToTip> choose_start(JointModel& model, const Warn& warn);
+std::optional<RootToTip> choose_start(JointModel& model, const Monitor& monitor);
 
 }  // namespace felsen

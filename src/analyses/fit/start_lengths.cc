@@ -6,6 +6,7 @@
 
 #include "src/analyses/fit/mode.h"
 #include "src/analyses/fit/root_to_tip.h"
+#include "src/analyses/monitoring.h"
 #include "src/analyses/posterior/coordinates.h"
 #include "src/phylo/lengths.h"
 #include "src/support/fail.h"
@@ -19,7 +20,7 @@ constexpr double kLongestStart = 2;
 double total_of(const std::vector<double>& x) { return std::reduce(x.begin(), x.end()); }
 
 /// Roughly those of highest likelihood without a clock.
-std::vector<double> unclocked_lengths(const JointModel& model) {
+std::vector<double> unclocked_lengths(const JointModel& model, const Monitor& monitor) {
   JointModel unclocked(model.likelihood, model.tree, {});
   for (Parameter& parameter : unclocked.parameters.list() | std::views::drop(1)) {
     parameter.values = model.parameters[parameter.name];
@@ -27,7 +28,9 @@ std::vector<double> unclocked_lengths(const JointModel& model) {
   }
   choose_lengths(unclocked);
   unclocked.require_possible();
-  find_mode(unclocked, {.tolerance = 0.05, .most_iterations = 40});
+  find_mode(unclocked, {.tolerance = 0.05,
+                        .most_iterations = 40,
+                        .goes_on = [&](std::size_t, double) { return !is_cancelled(monitor); }});
 
   std::vector<double> lengths = unclocked.parameters.list()[0].values;
   for (double& length : lengths) {
@@ -138,16 +141,16 @@ void choose_lengths(JointModel& model) {
   lengths.values = best;
 }
 
-std::optional<RootToTip> choose_times(JointModel& model, const Warn& warn) {
+std::optional<RootToTip> choose_times(JointModel& model, const Monitor& monitor) {
   const TimeTree& tree = model.time_tree.value();
-  std::vector<double> lengths = unclocked_lengths(model);
+  std::vector<double> lengths = unclocked_lengths(model, monitor);
   std::vector<double>& heights = model.heights().values;
   Parameter& rate = model.parameters.list()[model.table.first_with(Role::kClockRate).value()];
 
   std::optional<RootToTip> line;
   if (tree.has_serial_tips()) line = regress_on_dates(tree, lengths);
   if (line && !line->has_signal() && rate.is_free()) {
-    tell(warn,
+    tell(monitor.warn,
          "the tips show no temporal signal (root-to-tip correlation {:.2f}), so their dates say "
          "little about {}",
          line->correlation, rate.name);

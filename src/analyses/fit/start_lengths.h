@@ -4,6 +4,7 @@
 #include <cmath>
 #include <optional>
 
+#include "felsen/progress.h"
 #include "src/analyses/posterior/joint_model.h"
 
 namespace felsen {
@@ -14,6 +15,6 @@ inline bool is_valid_length(double length) { return length >= 0 && std::isfinite
 void choose_lengths(JointModel& model);
 
 /// For a model with a clock. Returns the regression that served, if the tips differ in age.
-std::optional<RootToTip> choose_times(JointModel& model, const Warn& warn);
+std::optional<RootToTip> choose_times(JointModel& model, const Monitor& monitor);
 
 }  // namespace felsen

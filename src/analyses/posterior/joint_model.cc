@@ -30,7 +30,9 @@ JointModel::JointModel(Likelihood of_data, Tree given_tree, const PosteriorOptio
       topology(likelihood.topology(tree)) {
   for (const Partition& partition : likelihood.partitions()) {
     const std::vector<double>& weights = partition.patterns.weights();
-    site_counts_.push_back(std::reduce(weights.begin(), weights.end()));
+    const std::vector<double>& left_out = partition.model.constant_sites;
+    site_counts_.push_back(std::reduce(weights.begin(), weights.end()) +
+                           std::reduce(left_out.begin(), left_out.end()));
   }
   if (options.clock) {
     time_tree.emplace(tree, options.clock->dates);

@@ -111,7 +111,7 @@ Sample sample(const Likelihood& likelihood, const Tree& tree, const PosteriorOpt
   JointModel joint(likelihood, tree, with_default_tree_prior(model));
   hold_undetermined(joint, monitor.warn);
   show_progress(monitor, "finding a start");
-  std::optional<RootToTip> root_to_tip = choose_start(joint, monitor.warn);
+  std::optional<RootToTip> root_to_tip = choose_start(joint, monitor);
   std::vector<std::string> notes = hold_units(joint);
   std::vector<std::pair<std::string, Distribution>> priors = model.priors;
   std::ranges::move(add_default_priors(joint), std::back_inserter(priors));

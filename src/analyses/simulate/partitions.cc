@@ -92,7 +92,9 @@ Alignment simulate_partitions(const Tree& tree, std::vector<PartitionSpec> parti
                               const PosteriorOptions& model, const SimulateOptions& options,
                               const Warn& warn) {
   require_lengths(tree);
-  require_each_site_once(partitions, options.sites);
+  if (const auto columns = columns_left_out(partitions, options.sites); !columns.empty()) {
+    fail("site {} is in no partition", columns[0] + 1);
+  }
   NamedValues values = model.values;
   const Tree scaled =
       model.clock ? in_substitutions(tree, model, values, options.seed, warn) : tree;

@@ -111,7 +111,7 @@ Alignment simulate(const Tree& tree, const Model& model, const Alphabet& alphabe
     return std::vector<double>(letters.size());
   };
   const SubstitutionProcess process = at_place(
-      "model", [&] { return SiteModel(model, alphabet, no_counts, warn).initial_process(); });
+      "model", [&] { return SiteModel(model, alphabet, {no_counts}, warn).initial_process(); });
 
   constexpr std::size_t kLeastDrawn = 10'000;
   const bool only_variable = model.has_lewis_correction;

@@ -11,19 +11,26 @@ constexpr const char* kRates = "category_rates";
 constexpr const char* kWeights = "category_weights";
 
 std::vector<Declaration> declare(int count) {
+  const auto of_shape = [&](double shape) { return gamma_rates(shape, count).to_vector(); };
+  // A rare class of very fast sites is hard to reach from equal weights.
+  const std::vector<double> equal(count, 1.0 / count);
+  const ad::Value steps = cast(ad::arange(count), ad::DType::kF64);
+  const std::vector<double> falling = softmax(steps * (-4.0 / count)).to_vector();
   return {{.name = kRates,
            .meaning = "of the categories, at any scale",
            .role = Role::kCategoryRates,
-           .defaults = gamma_rates(1.0, count).to_vector(),
+           .defaults = of_shape(1),
            .is_list = true,
            .prior = Distribution{Distribution::kLognormal, {0, 2}},
-           .partner = kWeights},
+           .partner = kWeights,
+           .restarts = {of_shape(0.4), of_shape(3), exp(steps * (5.0 / count)).to_vector()}},
           {.name = kWeights,
            .meaning = "of the categories, with the sum 1",
            .domain = Domain::kSimplex,
-           .defaults = std::vector<double>(count, 1.0 / count),
+           .defaults = equal,
            .is_list = true,
-           .prior = Distribution{Distribution::kDirichlet, {1}}}};
+           .prior = Distribution{Distribution::kDirichlet, {1}},
+           .restarts = {equal, equal, falling}}};
 }
 
 SubstitutionProcess split_classes(const SubstitutionProcess& process, const ad::Values& x,

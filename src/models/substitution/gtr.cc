@@ -1,5 +1,6 @@
 // The general time-reversible model, on any alphabet.
 #include "src/models/catalog.h"
+#include "src/models/matrices.h"
 
 namespace felsen {
 namespace {
@@ -23,6 +24,14 @@ NamedNumbers read_braces(std::vector<double> numbers) {
   return {{"rates", numbers}};
 }
 
+/// IQ-TREE writes a protein's rates as the lower triangle.
+NamedNumbers read_lower_triangle(std::vector<double> numbers) {
+  NamedNumbers given = read_braces(std::move(numbers));
+  std::vector<double>& rates = given.begin()->second;
+  if (rates.size() == 190) rates = upper_triangle_of(rates, 20);
+  return given;
+}
+
 }  // namespace
 
 void add_gtr(Catalog& catalog) {
@@ -38,10 +47,13 @@ void add_gtr(Catalog& catalog) {
   };
   const SubstitutionModel any =
       model("GTR", {"REV"}, "a rate for each pair of states (Tavaré 1986)", DataType::kDna);
-  catalog.substitution.insert(catalog.substitution.end(),
-                              {any.with_equal_frequencies("SYM", {}), any,
-                               model("GTR20", {"PROTGTR"}, "GTR for protein", DataType::kProtein),
-                               model("GTRX", {}, "GTR for standard data", DataType::kStandard)});
+  SubstitutionModel protein = model("GTR20", {}, "GTR for protein", DataType::kProtein);
+  protein.read_braces = read_lower_triangle;
+  catalog.substitution.insert(
+      catalog.substitution.end(),
+      {any.with_equal_frequencies("SYM", {}), any, protein,
+       model("PROTGTR", {}, "the same, with the upper triangle in braces", DataType::kProtein),
+       model("GTRX", {}, "GTR for standard data", DataType::kStandard)});
 }
 
 }  // namespace felsen

@@ -3,7 +3,8 @@
 #include "src/io/paml_matrix.h"
 #include "src/models/catalog.h"
 #include "src/models/frequencies.h"
-#include "src/models/substitution/protein_matrices.h"
+#include "src/models/matrices.h"
+#include "src/models/published/matrices.h"
 #include "src/phylo/alphabet.h"
 #include "src/support/fail.h"
 #include "src/support/strings.h"
@@ -12,13 +13,7 @@ namespace felsen {
 namespace {
 
 ProteinMatrix from_paml(const PamlMatrix& matrix) {
-  ProteinMatrix turned{{}, matrix.frequencies};
-  for (std::size_t i = 0; i < kAminoAcids.size(); ++i) {
-    for (std::size_t j = i + 1; j < kAminoAcids.size(); ++j) {
-      turned.exchange_rates.push_back(matrix.exchange_rates[j * (j - 1) / 2 + i]);
-    }
-  }
-  return turned;
+  return {upper_triangle_of(matrix.exchange_rates, kAminoAcids.size()), matrix.frequencies};
 }
 
 SubstitutionModel constant_model(std::string name, std::function<PamlMatrix()> read) {
@@ -36,6 +31,15 @@ SubstitutionModel constant_model(std::string name, std::function<PamlMatrix()> r
           }};
 }
 
+std::vector<PublishedMatrix> published_matrices() {
+  std::vector<PublishedMatrix> all;
+  for (const std::span family :
+       {general_matrices(), qmaker_matrices(), organelle_matrices(), virus_matrices()}) {
+    all.insert(all.end(), family.begin(), family.end());
+  }
+  return all;
+}
+
 PamlMatrix parsed(const PublishedMatrix& matrix) {
   return parse_paml_matrix(matrix.numbers, std::string(matrix.name));
 }
@@ -45,10 +49,15 @@ PamlMatrix parsed(const PublishedMatrix& matrix) {
 void add_published_matrices(Catalog& catalog) {
   for (const PublishedMatrix& matrix : published_matrices()) {
     SubstitutionModel& model = catalog.substitution.emplace_back(
-        constant_model(std::string(matrix.name), [&matrix] { return parsed(matrix); }));
+        constant_model(std::string(matrix.name), [matrix] { return parsed(matrix); }));
     for (const std::string_view alias : split(matrix.aliases)) model.aliases.emplace_back(alias);
     model.summary = fmt::format("protein ({})", matrix.source);
   }
+  const auto equal = [] {
+    return PamlMatrix{std::vector<double>(190, 1), std::vector<double>(20, 1)};
+  };
+  catalog.substitution.emplace_back(constant_model("Poisson", equal)).summary =
+      "protein, with equal rates and frequencies";
 }
 
 SubstitutionModel paml_file_model(const std::string& path) {

@@ -24,11 +24,14 @@ NamedNumbers read_braces(std::vector<double> numbers) {
 }  // namespace
 
 void add_tn93(Catalog& catalog) {
-  catalog.substitution.push_back({.name = "TN93",
-                                  .aliases = {"TN", "TrN"},
-                                  .summary = "two kinds of transition (Tamura and Nei 1993)",
-                                  .for_alphabet = tn93,
-                                  .read_braces = read_braces});
+  const SubstitutionModel model{.name = "TN93",
+                                .aliases = {"TN", "TrN"},
+                                .summary = "two kinds of transition (Tamura and Nei 1993)",
+                                .for_alphabet = tn93,
+                                .read_braces = read_braces};
+  catalog.substitution.push_back(
+      model.with_equal_frequencies("TNe", {"TNef", "TN93e", "TN93ef", "TrNe", "TrNef"}));
+  catalog.substitution.push_back(model);
 }
 
 }  // namespace felsen

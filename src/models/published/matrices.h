@@ -15,6 +15,9 @@ struct PublishedMatrix {
   std::string_view numbers;
 };
 
-std::span<const PublishedMatrix> published_matrices();
+std::span<const PublishedMatrix> general_matrices();
+std::span<const PublishedMatrix> qmaker_matrices();
+std::span<const PublishedMatrix> organelle_matrices();
+std::span<const PublishedMatrix> virus_matrices();
 
 }  // namespace felsen
