@@ -31,6 +31,8 @@ enum class ModelKind : std::uint8_t {
   kAddition,
   kClock,
   kTreePrior,
+  /// How the omega of GY94 varies.
+  kSelection,
 };
 
 struct ModelDescription {

@@ -13,7 +13,8 @@
 namespace felsen {
 
 struct FitOptions {
-  /// By default they are computed if at most 500 entries are free.
+  /// By default they are computed if at most 500 entries are free, each counted once for each class
+  /// of a mixture.
   std::optional<bool> standard_errors;
   /// As in `MaximizeOptions`.
   double tolerance = 1e-4;

@@ -20,8 +20,8 @@ struct BranchDerivatives {
 
 /// Holds one tree with the messages on its branches, and computes again only those that a change
 /// affects. All changes since the last `accept` or `reject` are one proposal. Nodes keep their
-/// numbers, and the root stays the last. A change that is not allowed throws `InputError`, and
-/// changes nothing.
+/// numbers and marks, and the root stays the last. A change that is not allowed throws
+/// `InputError`, and changes nothing.
 class IncrementalLikelihood {
  public:
   /// The sequences of the tips of `tree`, under one model.

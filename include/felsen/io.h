@@ -58,8 +58,8 @@ std::map<std::string, double> dates_in_names(const std::string& pattern,
                                              const std::vector<std::string>& tips,
                                              const Warn& warn = {}, bool are_ages = false);
 
-/// With the labels, quoted where they need it, and without the tree's name. Read back, its nodes
-/// are numbered in post-order.
+/// With the labels, quoted where they need it, and the marks, and without the tree's name. Read
+/// back, its nodes are numbered in post-order.
 std::string to_newick(const Tree& tree);
 /// Throws for what FASTA cannot hold: a name with a line break or outer spaces, or a state set.
 std::string to_fasta(const Alignment& alignment);

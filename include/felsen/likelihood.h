@@ -30,6 +30,9 @@ struct Request {
   bool site_log_likelihoods = false;
   bool site_rates = false;
   bool ancestral_states = false;
+  bool site_classes = false;
+  /// For the selections M2a, M8 and A. It means something at the estimates of a fit.
+  bool positive_selection = false;
 };
 
 /// A symmetric matrix, by rows, over the entries of the parameters that are not fixed.
@@ -44,6 +47,10 @@ struct SiteResults {
   std::vector<double> rates;
   /// Marginal posteriors, row-major as `[internal node in post-order][site][state]`.
   std::vector<double> ancestral_states;
+  /// Posteriors, as `[site][class]`. Rate categories are not classes.
+  std::vector<double> classes;
+  /// By Bayes empirical Bayes. It is empty for a partition whose model has no such class.
+  std::vector<double> positive_selection;
 };
 
 /// What was not requested is empty.
@@ -63,10 +70,12 @@ struct Evaluation {
   std::string error;
 };
 
-/// A tree's shape. It serves each `Likelihood` that has the same taxa in the same order.
+/// A tree's shape. It serves each `Likelihood` that has the same taxa in the same order, and uses
+/// the same marks.
 class Topology {
  public:
   /// As an argument for traced functions. It has one shape for all trees without an only child.
+  /// For a model that uses marks, a fourth column has that of each branch.
   const ad::Value& tensor() const { return rows_; }
 
  private:
@@ -113,8 +122,13 @@ class Likelihood {
   const Parameters& model_parameters() const;
   /// The lengths of `tree` as `branch_lengths`, then those. Change them and evaluate again.
   Parameters parameters(const Tree& tree) const;
-  /// Throws unless the tips of `tree` are exactly the taxa.
+  /// Throws unless the tips of `tree` are exactly the taxa, and it has the marks that the models
+  /// use.
   Topology topology(const Tree& tree) const;
+  /// The same, and warns of marks that they do not use.
+  Topology topology(const Tree& tree, const Warn& warn) const;
+  /// Whether `Request::positive_selection` may be asked for.
+  bool can_test_selection() const;
 
   /// `parameters` has the form that `parameters` gives for a tree of that topology.
   Evaluation evaluate(const Topology& topology, const Parameters& parameters,
@@ -142,7 +156,7 @@ class Likelihood {
   ad::Value operator()(const ad::Value& topology, const ad::Values& parameters) const;
 
   /// The two parts of a partition's term, but for a correction for constant sites. The pruning has
-  /// this process's share of the patterns.
+  /// this process's share of the patterns, and the process is that of unmarked branches.
   SubstitutionProcess process(const ad::Values& parameters, std::size_t partition = 0) const;
   const Pruning& pruning(std::size_t partition = 0) const;
 

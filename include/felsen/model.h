@@ -52,6 +52,14 @@ struct Model {
   /// How many constant sites were left out of the alignment: of each state or, if it is one number,
   /// of states that are not known (Leaché et al. 2015).
   std::vector<double> constant_sites;
+  /// For GY94: how omega varies, by PAML's name, such as `M8` or `A`. Empty means `M0`.
+  std::string selection;
+  /// For the selection `branch`, unless `omega` is given: that of its trees.
+  int highest_mark = 1;
+  /// Constant frequencies for each class of sites: `C10` to `C60`, or else a list. Frequencies that
+  /// are set as well make one more class, the first.
+  std::string profile_set;
+  std::vector<std::vector<double>> profiles;
 
   /// Reads a string as RAxML-NG and IQ-TREE write them, such as `HKY{2.0}+F+G4{0.5}`.
   /// A PAML file is looked for relative to `folder`. Throws `InputError`.

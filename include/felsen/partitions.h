@@ -10,6 +10,7 @@
 
 #include "felsen/alignment.h"
 #include "felsen/model.h"
+#include "felsen/tree.h"
 
 #pragma GCC visibility push(default)
 namespace felsen {
@@ -22,6 +23,9 @@ struct Partition {
   SitePatterns patterns;
   Model model;
   double relative_rate = 1;
+  /// Its parameters that it shares with the other partitions that list them. Such a one has its
+  /// plain name, and the first one's value.
+  std::vector<std::string> linked;
 };
 
 /// A partition before its taxa are known.
@@ -34,6 +38,7 @@ struct PartitionSpec {
   /// As for an `Alphabet`.
   int genetic_code = 1;
   bool ambiguity_is_missing = false;
+  std::vector<std::string> linked;
 
   /// That in which its model reads its own columns.
   Alphabet alphabet_for(const Alignment& alignment, const Warn& warn = {}) const;
@@ -50,8 +55,10 @@ std::vector<PartitionSpec> read_partitions(const std::filesystem::path& path, st
                                            int genetic_code = 1, const Warn& warn = {});
 
 /// The same where NEXUS charsets may name files of their own, whose columns are appended to
-/// `alignment`. That may be empty at first. A taxon that a file lacks is missing data there.
+/// `alignment`. That may be empty at first. Sequences that match the same of `taxa` are joined, and
+/// one that a file lacks is missing data there.
 std::vector<PartitionSpec> read_partitions(const std::filesystem::path& path, Alignment& alignment,
+                                           const std::vector<std::string>& taxa,
                                            const std::optional<Model>& model = {},
                                            int genetic_code = 1, const Warn& warn = {});
 
@@ -65,6 +72,11 @@ std::vector<Partition> make_partitions(const Alignment& alignment,
                                        const std::vector<std::string>& taxa,
                                        const std::vector<PartitionSpec>& specs,
                                        const Warn& warn = {});
+
+/// The same for the tips of a tree, whose marks also set each model's `highest_mark`.
+std::vector<Partition> make_partitions_for(const Alignment& alignment, const Tree& tree,
+                                           const std::vector<PartitionSpec>& specs,
+                                           const Warn& warn = {});
 
 }  // namespace felsen
 #pragma GCC visibility pop

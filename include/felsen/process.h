@@ -33,6 +33,9 @@ struct SubstitutionProcess {
   ad::Value weights = ad::tensor({1});
   /// Optional, as for a `Process`. It is the class of rate zero, which needs no pruning.
   ad::Value invariant;
+  /// Optional, integers `[from, to]`: where they are zero, every matrix counts as zero. It saves
+  /// the derivatives in rates that a model does not have.
+  ad::Value changes;
 
   /// Splits each class into rate categories, which follow each other. Both are vectors.
   SubstitutionProcess with_categories(const ad::Value& category_rates,

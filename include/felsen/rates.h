@@ -26,7 +26,9 @@ ad::Value stationary_distribution(const ad::Value& rates);
 ad::Value transition_matrices(ad::Value rates, ad::Value lengths);
 /// The same from a list `[matrix, from, to]`. The integers `choices` say which matrix each length
 /// takes, and have the last axes of `lengths`, or none.
-ad::Value chosen_transition_matrices(ad::Value rates, ad::Value choices, ad::Value lengths);
+/// `changes` is optional, and as in a `SubstitutionProcess`.
+ad::Value chosen_transition_matrices(ad::Value rates, ad::Value choices, ad::Value lengths,
+                                     ad::Value changes = {});
 
 struct ProteinMatrix {
   /// The upper triangle, by rows.
@@ -42,6 +44,10 @@ ad::Value codon_exchange_rates(const ad::Value& kappa, const ad::Value& omega,
 /// Their frequencies, as products of the nucleotides': `[position, nucleotide]` for F3x4, or one
 /// `[nucleotide]` for F1x4.
 ad::Value codon_frequencies(const ad::Value& nucleotides, int genetic_code = 1);
+
+/// The medians of equally probable bins of the beta distribution with these two shapes. They have
+/// derivatives up to the second order, and throw `InputError` for a shape outside 1e-3 to 1e5.
+ad::Value beta_medians(ad::Value shapes, int bins);
 
 // The rates of `categories` equally probable classes of sites, with mean 1.
 // `shape` is a real scalar, and `categories` at least 1. The gamma rates have derivatives up to the

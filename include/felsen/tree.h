@@ -31,6 +31,12 @@ class Tree {
   /// The same tree with other lengths. Throws `InputError` unless there is one per branch.
   Tree with_lengths(std::vector<double> lengths) const;
 
+  /// For models that differ between branches: a number for each, as PAML's `#1`. Empty if all are
+  /// 0.
+  const std::vector<int>& marks() const { return marks_; }
+  /// Throws `InputError` unless there is one per branch, or none, and none is negative.
+  Tree with_marks(std::vector<int> marks) const;
+
   /// In the order of their numbers. The node must exist.
   std::span<const int> children(int node) const;
   bool is_tip(int node) const { return children(node).empty(); }
@@ -51,6 +57,7 @@ class Tree {
   std::vector<int> children_;
   std::vector<std::size_t> first_child_;
   std::vector<int> postorder_;
+  std::vector<int> marks_;
 };
 
 /// Throws an `InputError` that names the first branch whose length is missing or negative.

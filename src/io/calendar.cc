@@ -71,6 +71,12 @@ Date parse_one(std::string_view text) {
     return {*year, *year, is_year(text) ? Date::kBareYear : Date::kDecimal};
   }
   const std::vector<std::string> parts = parts_of(text);
+  if (std::ranges::any_of(parts, month_named) && std::ranges::none_of(parts, is_year)) {
+    fail("{} needs a year of four digits", shown(text));
+  }
+  if (parts.size() == 2 && std::ranges::all_of(parts, is_year)) {
+    fail("{} is not a date; a span of years is written {}/{}", shown(text), parts[0], parts[1]);
+  }
   if (parts.size() < 2 || parts.size() > 3 || !is_year(parts[0]) || text[0] == '-') {
     fail(
         "{} is neither a decimal year nor a date with the year first or the month in letters, such "

@@ -10,12 +10,16 @@ namespace felsen {
 namespace {
 
 /// Boost reads Perl's syntax, in which these few parts of ECMAScript mean something else.
-std::string in_perl_syntax(const std::string& pattern) {
-  static const boost::regex kParts(R"(\\u00([[:xdigit:]]{2})|\\([<>`'])|(\[\^\])|(\[\])|\\.)");
-  return boost::regex_replace(pattern, kParts, [](const boost::smatch& part) -> std::string {
+std::string in_perl_syntax(const std::string& pattern, bool is_in_class = false) {
+  static const boost::regex kParts(
+      R"(\\u00([[:xdigit:]]{2})|\\([<>`'])|(\\[dswDSW])-|\\.|\[(\^?)((?:\\.|[^\]\\])*)\])");
+  return boost::regex_replace(pattern, kParts, [&](const boost::smatch& part) -> std::string {
     if (part[1].matched) return "\\x" + part.str(1);
     if (part[2].matched) return part.str(2);
-    return part[3].matched ? R"([\s\S])" : part[4].matched ? "(?!)" : part.str();
+    if (part[3].matched && is_in_class) return part.str(3) + "\\-";
+    if (!part[5].matched) return part.str();
+    if (part.length(5) == 0) return part.length(4) > 0 ? R"([\s\S])" : "(?!)";
+    return "[" + part.str(4) + in_perl_syntax(part.str(5), true) + "]";
   });
 }
 

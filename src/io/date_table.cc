@@ -218,6 +218,13 @@ void join_words_of_dates(Table& table) {
   }
 }
 
+/// Those titled "age", maybe with a unit.
+std::vector<std::size_t> age_columns_in(TableRow header) {
+  for (std::string& title : header.cells)
+    title.resize(std::min(title.find_first_of(" _([,", 1), title.size()));
+  return columns_titled(header, "AGE AGES");
+}
+
 struct DateColumn {
   std::size_t number;
   bool holds_ages;
@@ -227,7 +234,7 @@ struct DateColumn {
 DateColumn find_dates(const Text& text, const Table& table, const std::optional<TableRow>& header,
                       const TipIndex& index, bool are_ages) {
   const TableRow titles = header.value_or(TableRow{});
-  const std::vector<std::size_t> ages = columns_titled(titles, "AGE AGES");
+  const std::vector<std::size_t> ages = age_columns_in(titles);
   if (are_ages && ages.size() == 1) return {ages[0], true};
 
   std::vector<std::size_t> columns = date_columns_in(titles);

@@ -51,6 +51,7 @@ bool starts_tree(std::string_view line) { return line.starts_with('(') || line.s
 /// Short sequences take far more memory than their text, so they are counted ahead.
 void require_few_taxa(Text& text, std::size_t so_far) {
   const std::string_view ahead = text.peek_ahead(limits::kBytesCountedAhead);
+  so_far += ahead.starts_with('>') ? 1 : 0;
   for (std::size_t at = 0; (at = ahead.find("\n>", at)) != std::string_view::npos; ++at) ++so_far;
   if (so_far > limits::kTaxa) text.fail_at(0, "there are over {} taxa", limits::kTaxa);
 }

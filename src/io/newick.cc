@@ -2,8 +2,10 @@
 
 #include <cmath>
 #include <limits>
+#include <map>
 
 #include "src/io/tokens.h"
+#include "src/phylo/marks.h"
 #include "src/support/limits.h"
 #include "src/support/strings.h"
 
@@ -31,6 +33,7 @@ class Parser {
       text_.fail("{} follows the tree's last closing parenthesis",
                  shown(text_.peek_line().substr(0, 20)));
     }
+    nodes_.marks = marks_of_branches();
     nodes_.parents.pop_back();
     nodes_.lengths.pop_back();
     return std::move(nodes_);
@@ -55,20 +58,26 @@ class Parser {
     if (has_one_child) drop_if_spare();
   }
 
-  /// For a node with an only child, which comes just before it. At the root, the length that counts
-  /// is the child's.
+  /// For a node with an only child, which comes just before it. They are one node if they have at
+  /// most one length and one label. The root counts as having a length.
   void drop_if_spare() {
     const std::size_t child = nodes_.parents.size() - 2;
     const bool is_root = first_waiting_.empty();
-    if (!nodes_.labels.back().empty() || (is_root && nodes_.is_tip[child]) ||
-        !std::isnan(nodes_.lengths[is_root ? child : child + 1])) {
+    const bool has_length = is_root || !std::isnan(nodes_.lengths.back());
+    if ((is_root && nodes_.is_tip[child]) || (has_length && !std::isnan(nodes_.lengths[child])) ||
+        (!nodes_.labels.back().empty() && !nodes_.labels[child].empty())) {
       return;
     }
+    if (has_length) nodes_.lengths[child] = nodes_.lengths.back();
+    nodes_.labels[child] += nodes_.labels.back();
     nodes_.parents.pop_back();
     nodes_.lengths.pop_back();
     nodes_.labels.pop_back();
     nodes_.is_tip.pop_back();
     --waiting_.back();
+    for (auto* marks : {&branch_marks_, &clade_marks_}) {
+      if (const auto own = marks->extract(child + 1)) marks->emplace(child, own.mapped());
+    }
   }
 
   bool expect_comma() {
@@ -112,14 +121,39 @@ class Parser {
   }
 
   /// PAML marks branches with `#1`, `$1` or `'#1'`, and placement files number them with `{1}`.
-  void skip_marks() {
+  void read_marks() {
     for (int c = skip_within_node(); c == '#' || c == '$' || c == '{' ||
                                      (c == '\'' && text_.peek_ahead().find_first_of("#$") == 1);
          c = skip_within_node()) {
-      text_.get();
+      std::string word(1, static_cast<char>(text_.get()));
       skip_within_node();
-      read_bare(text_, kPunctuation);
+      word += read_bare(text_, kPunctuation);
+      std::erase(word, '\'');
+      take_mark(word);
     }
+  }
+
+  /// Notes a mark at the end of `label` for the node that is being read, and takes it off.
+  void take_mark(std::string& label) {
+    const std::optional<MarkedLabel> own = split_mark(label);
+    if (!own) return;
+    (own->is_for_clade ? clade_marks_ : branch_marks_)[nodes_.parents.size()] = own->mark;
+    label.resize(own->rest.data() + own->rest.size() - label.data());
+  }
+
+  /// A node comes after its children.
+  std::vector<int> marks_of_branches() const {
+    if (branch_marks_.empty() && clade_marks_.empty()) return {};
+    std::vector<int> marks(nodes_.parents.size());
+    for (std::size_t node = marks.size(); node-- > 0;) {
+      const auto own = clade_marks_.find(node);
+      marks[node] = own != clade_marks_.end() ? own->second
+                    : node + 1 < marks.size() ? marks[nodes_.parents[node]]
+                                              : 0;
+    }
+    for (const auto& [node, mark] : branch_marks_) marks[node] = mark;
+    marks.pop_back();
+    return marks;
   }
 
   /// People leave names with spaces unquoted.
@@ -138,7 +172,9 @@ class Parser {
 
   void add_node(bool is_tip) {
     std::string label = read_label();
-    skip_marks();
+    // A tip's name may end so by chance, which only the sequences can tell.
+    if (!is_tip) take_mark(label);
+    read_marks();
     double length = kMissing;
     const bool followed_whole_number = std::exchange(last_length_was_whole_, false);
     if (text_.accept(':')) {
@@ -151,7 +187,7 @@ class Parser {
       }
       length = *number + 0.0;  // Minus zero is zero.
       last_length_was_whole_ = parse_count(word) && text_.peek() == ',';
-      skip_marks();
+      read_marks();
     } else if (is_tip && followed_whole_number && parse_number(label)) {
       text_.fail("{} seems to follow a decimal comma; lengths need a decimal point", shown(label));
     }
@@ -169,6 +205,9 @@ class Parser {
   /// The nodes whose parents have not ended, and where each open parent's start among them.
   std::vector<int> waiting_;
   std::vector<std::size_t> first_waiting_;
+  /// By node.
+  std::map<std::size_t, int> branch_marks_;
+  std::map<std::size_t, int> clade_marks_;
   std::size_t tips_ = 0;
   bool last_length_was_whole_ = false;
 };

@@ -14,6 +14,8 @@ struct NewickNodes {
   std::vector<double> lengths;
   std::vector<std::string> labels;
   std::vector<bool> is_tip;
+  /// One for each branch, or none.
+  std::vector<int> marks;
 };
 
 /// Reads from the opening parenthesis up to, and without, the semicolon. That may be missing at the

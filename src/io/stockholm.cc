@@ -17,7 +17,7 @@ Alignment read_stockholm(Text& text, const Warn& warn) {
   std::string line;
   for (std::size_t number = text.line(); text.read_line(line); number = text.line()) {
     const std::vector<std::string_view> words = split(line);
-    if (words.empty()) ++block;
+    if (words.empty() || words[0] == "#=GC") ++block;
     if (words.empty() || words[0].starts_with('#')) continue;
     if (words[0] == "//") break;
     if (words.size() < 2) text.fail_at(number, "a Stockholm line needs a name and characters");

@@ -62,8 +62,9 @@ class TreeReader::Parser {
     text_.accept(';');
     translate(nodes);
     return without_rounding(at_place(place(), [&] {
-      return Tree(std::move(nodes.parents), std::move(nodes.lengths), std::move(nodes.labels),
-                  *name);
+      Tree tree(std::move(nodes.parents), std::move(nodes.lengths), std::move(nodes.labels), *name);
+      if (!nodes.marks.empty()) tree = tree.with_marks(std::move(nodes.marks));
+      return tree;
     }));
   }
 

@@ -23,6 +23,8 @@ std::string to_newick(const Tree& tree, std::span<const std::string> notes) {
       text += ')';
     }
     text += quoted_if_needed(tree.labels()[node]);
+    if (node < std::ssize(tree.marks()) && tree.marks()[node] > 0)
+      text += fmt::format(" #{}", tree.marks()[node]);
     if (!notes.empty() && !notes[node].empty()) text += "[&" + notes[node] + "]";
     if (node != tree.root() && !std::isnan(tree.lengths()[node])) {
       text += fmt::format(":{}", tree.lengths()[node]);

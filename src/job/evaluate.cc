@@ -76,7 +76,9 @@ class Batches {
     std::size_t numbers = branches * (request.hessian || request.score_products ? branches : 4);
     for (const Partition& partition : task.likelihood.partitions()) {
       const std::size_t sites = partition.patterns.pattern_of_site().size();
-      if (request.site_log_likelihoods || request.site_rates) numbers += sites;
+      if (request.site_log_likelihoods || request.site_rates || request.positive_selection)
+        numbers += sites;
+      if (request.site_classes) numbers += sites * 10;
       if (request.ancestral_states) numbers += branches * sites * partition.patterns.state_count();
     }
     return numbers;

@@ -20,8 +20,10 @@ void fit_tree(const Task& task, const PosteriorOptions& model, const Job& job,
   }
   files.claim(suffixes, job.files.may_overwrite);
 
-  FitOptions options{.request = job.request, .prior_gradient = job.wants_prior_gradient};
-  if (job.wants_standard_errors) options.standard_errors = true;
+  FitOptions options{.standard_errors = job.standard_errors,
+                     .request = job.request,
+                     .prior_gradient = job.wants_prior_gradient};
+  if (files && task.likelihood.can_test_selection()) options.request.positive_selection = true;
   const Fit fitted = felsen::fit(task.likelihood, task.tree, model, options, console.monitor());
   const Request request = fitted.evaluation ? job.request : Request();
   const PosteriorEvaluation at =

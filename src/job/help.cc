@@ -61,7 +61,8 @@ std::string schema() {
   Json& definitions = root["definitions"];
   Json& model = definitions["model"]["anyOf"][1]["properties"];
   model["rate_variation"] = names_of(kRateVariation);
-  set_keys({kSubstitution, kRateVariation, kAddition}, model);
+  model["selection"] = names_of(kSelection);
+  set_keys({kSubstitution, kSelection, kRateVariation, kAddition}, model);
   for (const auto& [key, kind] :
        {std::pair("clock", kClock), std::pair("tree_prior", kTreePrior)}) {
     definitions[key]["properties"]["model"] = names_of(kind);
@@ -73,9 +74,9 @@ std::string schema() {
 std::string list_models() {
   std::string text;
   for (const auto& [title, kind] :
-       {std::pair("Substitution", kSubstitution), std::pair("Rate variation", kRateVariation),
-        std::pair("Additions", kAddition), std::pair("Clocks", kClock),
-        std::pair("Tree priors", kTreePrior)}) {
+       {std::pair("Substitution", kSubstitution), std::pair("Selection, for GY94", kSelection),
+        std::pair("Rate variation", kRateVariation), std::pair("Additions", kAddition),
+        std::pair("Clocks", kClock), std::pair("Tree priors", kTreePrior)}) {
     text += fmt::format("{}{}\n", text.empty() ? "" : "\n", title);
     for (const ModelDescription& model : describe_models({kind})) {
       text +=

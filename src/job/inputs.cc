@@ -21,15 +21,11 @@ std::vector<PartitionSpec> listed_partitions(const Job& job, std::size_t length)
   return specs;
 }
 
-/// `data` is an alignment, which files may extend, or only its length.
-template <class Data>
-std::vector<PartitionSpec> partitions_of(const Job& job, Data& data, std::size_t length,
-                                         const Warn& warn) {
-  std::vector<PartitionSpec> specs =
-      job.partition_file
-          ? read_partitions(*job.partition_file, data, job.model, job.alignment.genetic_code, warn)
-          : at_place(job.name, [&] { return listed_partitions(job, length); });
-  for (PartitionSpec& spec : specs) spec.ambiguity_is_missing = job.alignment.ambiguity_is_missing;
+std::vector<PartitionSpec> with_job_keys(std::vector<PartitionSpec> specs, const Job& job) {
+  for (PartitionSpec& spec : specs) {
+    spec.ambiguity_is_missing = job.alignment.ambiguity_is_missing;
+    spec.linked = job.linked;
+  }
   return specs;
 }
 
@@ -42,7 +38,8 @@ void declare_type(const AlignmentSpec& spec, Alignment& alignment) {
   }
 }
 
-PartitionedAlignment load_alignment(const Job& job, const Warn& warn) {
+PartitionedAlignment load_alignment(const Job& job, const std::vector<std::string>& tips,
+                                    const Warn& warn) {
   const AlignmentSpec& spec = job.alignment;
   Alignment alignment = spec.path ? read_alignment(*spec.path, warn)
                                   : Alignment{spec.sequences, job.name + ": alignment.sequences"};
@@ -51,7 +48,11 @@ PartitionedAlignment load_alignment(const Job& job, const Warn& warn) {
   } else if (!job.partition_file) {
     fail("{}: there are no sequences: give the key 'alignment', or --alignment", job.name);
   }
-  std::vector<PartitionSpec> partitions = partitions_of(job, alignment, alignment.length(), warn);
+  std::vector<PartitionSpec> partitions =
+      job.partition_file ? with_job_keys(read_partitions(*job.partition_file, alignment, tips,
+                                                         job.model, spec.genetic_code, warn),
+                                         job)
+                         : load_partitions(job, alignment.length(), warn);
   declare_type(spec, alignment);
   return {std::move(alignment), std::move(partitions)};
 }
@@ -74,7 +75,11 @@ PosteriorOptions load_posterior_options(const Job& job, const Tree& tree, const 
 }
 
 std::vector<PartitionSpec> load_partitions(const Job& job, std::size_t length, const Warn& warn) {
-  return partitions_of(job, length, length, warn);
+  return with_job_keys(job.partition_file
+                           ? read_partitions(*job.partition_file, length, job.model,
+                                             job.alignment.genetic_code, warn)
+                           : at_place(job.name, [&] { return listed_partitions(job, length); }),
+                       job);
 }
 
 }  // namespace felsen::job

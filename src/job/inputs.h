@@ -18,13 +18,15 @@ struct PartitionedAlignment {
   std::vector<PartitionSpec> partitions;
 };
 
-PartitionedAlignment load_alignment(const Job& job, const Warn& warn);
+/// The tips tell which sequences of several files belong together.
+PartitionedAlignment load_alignment(const Job& job, const std::vector<std::string>& tips,
+                                    const Warn& warn);
 TreeReader open_trees(const Job& job, const Warn& warn);
 
 /// The job's, with the dates of the tips if it gives any.
 PosteriorOptions load_posterior_options(const Job& job, const Tree& tree, const Warn& warn);
 
-/// Those of an alignment that does not exist yet.
+/// Those of that many columns, none of which has a file of its own.
 std::vector<PartitionSpec> load_partitions(const Job& job, std::size_t length, const Warn& warn);
 
 }  // namespace felsen::job

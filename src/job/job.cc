@@ -67,6 +67,7 @@ void read_outputs(const std::vector<Field>& outputs, const std::optional<Field>&
                   Job& job) {
   Request& request = job.request;
   bool wants_hvp = false;
+  bool wants_errors = false;
   const std::array flags = {&request.gradient,
                             &wants_hvp,
                             &request.hessian,
@@ -75,12 +76,17 @@ void read_outputs(const std::vector<Field>& outputs, const std::optional<Field>&
                             &request.site_rates,
                             &request.ancestral_states,
                             &job.wants_prior_gradient,
-                            &job.wants_standard_errors};
+                            &wants_errors,
+                            &request.site_classes,
+                            &request.positive_selection};
   for (const Field& output : outputs) {
     *flags.at(output.choice({"gradient", "hvp", "hessian", "score_products", "site_log_likelihoods",
-                             "site_rates", "ancestral_states", "prior_gradient",
-                             "standard_errors"})) = true;
+                             "site_rates", "ancestral_states", "prior_gradient", "standard_errors",
+                             "site_classes", "positive_selection"})) = true;
   }
+  if (wants_errors && job.standard_errors == false)
+    fail("standard_errors are both asked for and switched off");
+  if (wants_errors) job.standard_errors = true;
   if (!wants_hvp) return;
   if (!direction) fail("the output hvp needs the key 'direction'");
   std::vector<Parameter> along;
@@ -101,9 +107,11 @@ Job read_keys(const Field& root, const path& folder, const Overrides& overrides)
   if (const auto format = root.find("format"); format && format->number() != kFormat) {
     fail("format is {}, and this felsen reads format {}", format->number(), kFormat);
   }
-  root.require_keys_among({"$schema", "format", "alignment", "tree", "model", "partitions", "clock",
-                           "tree_prior", "priors", "calibrations", "parameters", "sampler",
-                           "outputs", "direction", "fixed", "engine", "threads", "seed", "sites"});
+  root.require_keys_among({"$schema",        "format",  "alignment",  "tree",      "model",
+                           "partitions",     "clock",   "tree_prior", "priors",    "calibrations",
+                           "parameters",     "sampler", "outputs",    "direction", "fixed",
+                           "engine",         "threads", "seed",       "sites",     "linked",
+                           "standard_errors"});
   const auto setting = [&](const std::string& key, const std::optional<std::string>& flag,
                            bool is_number = false) {
     return flag ? Field::of_flag("--" + key, *flag, is_number) : root.find(key);
@@ -138,7 +146,12 @@ Job read_keys(const Field& root, const path& folder, const Overrides& overrides)
   if (const auto listed = root.find("outputs"); listed && outputs.empty()) {
     outputs = listed->items();
   }
+  if (const auto errors = root.find("standard_errors")) job.standard_errors = errors->boolean();
   read_outputs(outputs, root.find("direction"), job);
+  if (overrides.skips_standard_errors) job.standard_errors = false;
+  if (const auto linked = root.find("linked")) {
+    for (const Field& name : linked->items()) job.linked.push_back(name.string());
+  }
   read_prior_keys(root, folder, job);
   job.sampler = read_sampler(root.find("sampler"), overrides);
 

@@ -49,6 +49,7 @@ struct Overrides {
   std::optional<std::string> chains;
   std::optional<std::string> warmup;
   std::optional<std::string> draws;
+  bool skips_standard_errors = false;
 };
 
 struct FileOptions {
@@ -70,6 +71,7 @@ struct Job {
   std::optional<Model> model;
   std::vector<ListedPartition> partitions;
   std::optional<std::filesystem::path> partition_file;
+  std::vector<std::string> linked;
   /// Without the dates, which depend on the tree.
   PosteriorOptions posterior;
   std::optional<std::filesystem::path> date_table;
@@ -77,7 +79,7 @@ struct Job {
   bool dates_are_ages = false;
   Request request;
   bool wants_prior_gradient = false;
-  bool wants_standard_errors = false;
+  std::optional<bool> standard_errors;
   SamplerOptions sampler;
   FileOptions files;
   EngineOptions options{.threads = 0};

@@ -46,6 +46,13 @@ void read_rate_variation(const Field& field, Model& model) {
   }
 }
 
+void read_profiles(const Field& field, Model& model) {
+  model.profile_set = field.is_string() ? field.string() : "";
+  if (field.is_string()) return;
+  for (const Field& profile : field.items()) model.profiles.push_back(profile.numbers());
+  if (model.profiles.empty()) fail("{} is an empty list", field.path());
+}
+
 }  // namespace
 
 ModelDescription chosen_model(const Field& field, ModelKind kind) {
@@ -67,15 +74,20 @@ Model read_model(const Field& field, const std::filesystem::path& folder) {
   if (field.is_string()) return parse_model(field, folder);
 
   const std::vector<ModelDescription> all =
-      describe_models({kSubstitution, kRateVariation, kAddition});
-  field.require_keys_among(
-      keys_of(all, {"substitution", "rate_variation", "categories", "ascertainment"}));
+      describe_models({kSubstitution, kSelection, kRateVariation, kAddition});
+  if (field.find("alpha"))
+    fail("{} has the unknown key 'alpha'; a gamma's is 'shape'", field.path());
+  field.require_keys_among(keys_of(all, {"substitution", "rate_variation", "categories",
+                                         "ascertainment", "selection", "profiles"}));
   Model model = parse_model(field.at("substitution"), folder);
   for (const ModelDescription& any : all) {
     for (const ParameterDescription& parameter : any.parameters) {
       if (const auto value = field.find(parameter.name)) read_value(*value, parameter, model);
     }
   }
+  if (const auto selection = field.find("selection"))
+    model.selection = chosen_model(*selection, kSelection).name;
+  if (const auto profiles = field.find("profiles")) read_profiles(*profiles, model);
   if (const auto variation = field.find("rate_variation")) read_rate_variation(*variation, model);
   if (const auto categories = field.find("categories")) {
     model.categories = static_cast<int>(categories->integer(1, limits::kCategories));

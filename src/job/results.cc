@@ -27,8 +27,20 @@ Json by_site_json(const TreeResult& result, std::vector<double> SiteResults::* m
                   std::string_view key) {
   Json list = Json::array();
   for (const SitePlace& place : result.task.likelihood.sites()) {
-    list.push_back(
-        number_json((result.evaluation.sites[place.partition].*member)[place.site], key));
+    const std::vector<double>& own = result.evaluation.sites[place.partition].*member;
+    list.push_back(own.empty() ? Json() : number_json(own[place.site], key));
+  }
+  return list;
+}
+
+Json site_classes_json(const TreeResult& result) {
+  const Likelihood& likelihood = result.task.likelihood;
+  Json list = Json::array();
+  for (const SitePlace& place : likelihood.sites()) {
+    const std::span own(result.evaluation.sites[place.partition].classes);
+    const std::size_t classes =
+        own.size() / likelihood.partitions()[place.partition].patterns.pattern_of_site().size();
+    list.push_back(numbers_json(own.subspan(place.site * classes, classes), "site_classes"));
   }
   return list;
 }
@@ -85,6 +97,11 @@ Json evaluation_json(const TreeResult& result) {
   }
   if (request.site_rates) {
     object["site_rates"] = by_site_json(result, &SiteResults::rates, "site_rates");
+  }
+  if (request.site_classes) object["site_classes"] = site_classes_json(result);
+  if (request.positive_selection) {
+    object["positive_selection"] =
+        by_site_json(result, &SiteResults::positive_selection, "positive_selection");
   }
   if (request.ancestral_states) object["ancestral_states"] = ancestral_states_json(result);
   return object;

@@ -10,11 +10,14 @@ TreeWalk::TreeWalk(const Job& job, const Console& console, Options options)
       outer_(console),
       options_(options),
       trees_(open_trees(job, console.warn)),
-      data_(load_alignment(job, console.warn)) {}
+      first_(read()),
+      data_(load_alignment(
+          job, first_ && first_->tree ? first_->tree->tip_names() : std::vector<std::string>(),
+          console.warn)) {}
 
 bool TreeWalk::run(const std::function<void(Task)>& visit, std::function<void()> catch_up) {
   catch_up_ = std::move(catch_up);
-  for (std::optional<Entry> entry = read(); entry;) {
+  for (std::optional<Entry> entry = std::move(first_); entry;) {
     std::optional<Entry> following = read();
     has_many_ = has_many_ || following;
     if (has_many_ && outer_.processes.size > 1 && !relay_) relay_.emplace(outer_);
@@ -74,7 +77,7 @@ std::optional<TreeWalk::Entry> TreeWalk::read() {
 
 std::optional<Topology> TreeWalk::topology_if_same_taxa(const Tree& tree) const {
   try {
-    if (likelihood_) return likelihood_->topology(tree);
+    if (likelihood_) return likelihood_->topology(tree, console().warn);
   } catch (const InputError&) {
     return std::nullopt;
   }
@@ -98,7 +101,7 @@ std::optional<Task> TreeWalk::task_for(Entry entry) {
     // A fault in the data or the model is the whole job's.
     catch_up_();
     const std::vector<Partition> partitions =
-        make_partitions(data_.alignment, tree.tip_names(), data_.partitions, console().warn);
+        make_partitions_for(data_.alignment, tree, data_.partitions, console().warn);
     posterior_.reset();
     if (!has_many_) data_.alignment = {};
     at_place(job_.name, [&] {
@@ -106,7 +109,12 @@ std::optional<Task> TreeWalk::task_for(Entry entry) {
                           options_.warns_of_defaults ? console().warn : Warn(),
                           console().processes);
     });
-    topology = likelihood_.value().topology(tree);
+    try {
+      topology = likelihood_.value().topology(tree, console().warn);
+    } catch (const InputError& error) {
+      report(entry.index, entry.place + ": " + error.what());
+      return std::nullopt;
+    }
   }
   return Task{
       entry.index,         has_many_,           std::move(entry.place), *std::move(entry.tree),

@@ -66,11 +66,12 @@ class TreeWalk {
   std::optional<Relay> relay_;
   std::function<void()> catch_up_;
   TreeReader trees_;
+  std::size_t count_ = 0;
+  std::optional<Entry> first_;
   PartitionedAlignment data_;
   /// For the latest taxa. The dates are read when they are first needed.
   std::optional<Likelihood> likelihood_;
   std::optional<PosteriorOptions> posterior_;
-  std::size_t count_ = 0;
   bool has_many_ = false;
   bool is_clean_ = true;
 };

@@ -16,6 +16,7 @@
 #include <hwy/contrib/math/math-inl.h>
 
 #include "src/kernels/polynomial-inl.h"
+#include "src/kernels/sparse-inl.h"
 #include "src/kernels/square-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -56,15 +57,16 @@ class Uniformization {
   }
 
   void forward() const {
-    series_.evaluate(points(0, arrays_.count), arrays_.matrices);
+    series_.evaluate(points(0, arrays_.count), arrays_.matrices + start_of(0));
     Out matrix = scratch_.take(squares_.area);
     Out squared = scratch_.take(squares_.area);
     for (const auto [n, halvings] : long_branches_) {
-      pad_rows(arrays_.matrices + n * size_, states_, squares_.width, matrix);
+      pad_rows(arrays_.matrices + place_of(n) * size_, states_, squares_.width, matrix);
       for (int i = 0; i < halvings; ++i, std::swap(matrix, squared)) {
         squares_.square(matrix, squared);
       }
-      squares_.scaled_copy(matrix, squares_.width, 1, arrays_.matrices + n * size_, states_);
+      squares_.scaled_copy(matrix, squares_.width, 1, arrays_.matrices + place_of(n) * size_,
+                           states_);
     }
   }
 
@@ -73,11 +75,15 @@ class Uniformization {
     if (arrays_.rate_adjoints) series_adjoint_ = new_series();
     std::size_t first = 0;
     for (const auto [n, halvings] : long_branches_) {
-      pull_back(first, n - first, arrays_.matrix_adjoints + first * size_);
+      pull_back(first, points(first, n - first), arrays_.matrix_adjoints + start_of(first));
       pull_back_long_branch(n, halvings);
       first = n + 1;
     }
-    pull_back(first, arrays_.count - first, arrays_.matrix_adjoints + first * size_);
+    pull_back(first, points(first, arrays_.count - first),
+              arrays_.matrix_adjoints + start_of(first));
+    for (std::size_t n = 0; arrays_.length_adjoints && n < arrays_.count; ++n) {
+      One::load(length_adjoints_ + n).store(arrays_.length_adjoints + place_of(n));
+    }
     if (arrays_.rate_adjoints) pull_back_powers();
   }
 
@@ -90,9 +96,16 @@ class Uniformization {
     int halvings;
   };
 
+  std::size_t place_of(std::size_t n) const { return arrays_.places ? arrays_.places[n] : n; }
+  /// Where the matrices of `points` from this one on are counted from.
+  std::size_t start_of(std::size_t first) const { return arrays_.places ? 0 : first * size_; }
+
   Points points(std::size_t first, std::size_t count) const {
-    return {x_ + first, scale_ + first, degrees_.data() + first, count};
+    return {x_ + first, scale_ + first, degrees_.data() + first, count,
+            arrays_.places ? arrays_.places + first : nullptr};
   }
+
+  Sparse<N> sparse() const { return {*arrays_.changes, squares_.width}; }
 
   Polynomial<N> new_series() const {
     const std::size_t stride = round_up(size_, N::kLanes);
@@ -103,9 +116,19 @@ class Uniformization {
     return series.coefficients + k * series.stride;
   }
 
+  template <class Visit>
+  void for_each_entry(const Visit& visit) const {
+    for (std::size_t i = 0; i < states_; ++i) {
+      const std::size_t count = arrays_.changes ? arrays_.changes->of_row[i].size() : states_;
+      for (std::size_t k = 0; k < count; ++k)
+        visit(i, arrays_.changes ? arrays_.changes->of_row[i][k] : k);
+    }
+  }
+
   void next_power() {
     powers_.push_back(scratch_.take(squares_.area));
-    squares_.product(powers_.end()[-2], powers_[1], powers_.back());
+    arrays_.changes ? sparse().product(powers_[1], powers_.end()[-2], powers_.back())
+                    : squares_.product(powers_.end()[-2], powers_[1], powers_.back());
   }
 
   /// Makes `B`, and its powers until no further entry becomes nonzero.
@@ -113,7 +136,14 @@ class Uniformization {
     const std::size_t width = squares_.width;
     const Out identity = scratch_.take_zeros(squares_.area);
     const Out b = scratch_.take(squares_.area);
-    pad_rows(arrays_.rates, states_, width, b);
+    if (arrays_.changes) {
+      clear(b, squares_.area);
+      for_each_entry([&](std::size_t i, std::size_t j) {
+        One::load(arrays_.rates + (i * states_ + j)).store(b + (i * width + j));
+      });
+    } else {
+      pad_rows(arrays_.rates, states_, width, b);
+    }
     for (std::size_t i = 0; i < states_; ++i) {
       clear(b + (i * width + i), 1);
       double leaving = 0;
@@ -142,14 +172,14 @@ class Uniformization {
 
   void reduce_lengths() {
     for (std::size_t n = 0; n < arrays_.count; ++n) {
-      const double length = arrays_.lengths.value[n];
+      const double length = arrays_.lengths.value[place_of(n)];
       double factor = mu_;
       if (std::abs(length * mu_) >= kLargestArgument && std::isfinite(length) &&
           std::isfinite(mu_)) {
         long_branches_.push_back({n, std::ilogb(length) + std::ilogb(mu_)});
         factor = std::ldexp(mu_, -long_branches_.back().halvings);
       }
-      (One::load(arrays_.lengths + n) * One::constant(factor)).store(x_ + n);
+      (One::load(arrays_.lengths + place_of(n)) * One::constant(factor)).store(x_ + n);
       const int rank =
           std::clamp(kLargestExponent - binary_exponent(x_.value[n]), 0, kExponents - 1);
       degrees_[n] = longest_path_ + kFollowingTerms[rank];
@@ -173,14 +203,13 @@ class Uniformization {
         (change * N::constant(mu_)).store(term(slopes_, k) + i);
       }
     }
-    clear(arrays_.length_adjoints, arrays_.count);
+    length_adjoints_ = scratch_.take_zeros(arrays_.count);
   }
 
-  void pull_back(std::size_t first, std::size_t count, In adjoints) const {
-    if (arrays_.length_adjoints) {
-      slopes_.add_inner_products(points(first, count), adjoints, arrays_.length_adjoints + first);
-    }
-    if (arrays_.rate_adjoints) series_adjoint_.add_transposed(points(first, count), adjoints);
+  void pull_back(std::size_t first, const Points& some, In adjoints) const {
+    if (arrays_.length_adjoints)
+      slopes_.add_inner_products(some, adjoints, length_adjoints_ + first);
+    if (arrays_.rate_adjoints) series_adjoint_.add_transposed(some, adjoints);
   }
 
   void pull_back_long_branch(std::size_t n, int halvings) const {
@@ -191,17 +220,19 @@ class Uniformization {
     const Out spare = scratch.take(area);
     Out of_square = scratch.take(area);
     Out of_matrix = scratch.take(area);
-    series_.evaluate(points(n, 1), flat);
+    Points own = points(n, 1);
+    own.places = nullptr;
+    series_.evaluate(own, flat);
     pad_rows(flat, states_, squares_.width, chain);
     for (int i = 1; i < halvings; ++i) squares_.square(chain + (i - 1) * area, chain + i * area);
-    pad_rows(arrays_.matrix_adjoints + n * size_, states_, squares_.width, of_square);
+    pad_rows(arrays_.matrix_adjoints + place_of(n) * size_, states_, squares_.width, of_square);
     for (int i = halvings; i-- > 0; std::swap(of_square, of_matrix)) {
       squares_.square_adjoint(chain + i * area, of_square, of_matrix, spare);
     }
     squares_.scaled_copy(of_square, squares_.width, 1, flat, states_);
-    pull_back(n, 1, flat);
+    pull_back(n, own, flat);
     if (!arrays_.length_adjoints) return;
-    const Out slope = arrays_.length_adjoints + n;
+    const Out slope = length_adjoints_ + n;
     (One::load(slope) * One::constant(std::ldexp(1.0, -halvings))).store(slope);
   }
 
@@ -216,16 +247,25 @@ class Uniformization {
       squares_.scaled_copy(term(series_adjoint_, k), states_, factor, of_powers + k * squares_.area,
                            width);
     }
+    std::vector<Out> of_products;
     for (std::size_t k = top_degree_; k > 1; --k) {
-      squares_.product_adjoints(powers_[k - 1], powers_[1], of_powers + k * squares_.area,
-                                of_powers + (k - 1) * squares_.area, of_b, spare);
-    }
-    for (std::size_t i = 0; i < states_; ++i) {
-      for (std::size_t j = 0; j < states_; ++j) {
-        const One change = One::load(of_b + (i * width + j)) - One::load(of_b + (i * width + i));
-        (change * One::constant(1 / mu_)).store(arrays_.rate_adjoints + (i * states_ + j));
+      const Out of_power = of_powers + k * squares_.area;
+      const Out of_lower = of_powers + (k - 1) * squares_.area;
+      if (arrays_.changes) {
+        sparse().add_transposed_product(powers_[1], of_power, of_lower);
+        of_products.insert(of_products.begin(), of_power);
+      } else {
+        squares_.product_adjoints(powers_[k - 1], powers_[1], of_power, of_lower, of_b, spare);
       }
     }
+    if (arrays_.changes) {
+      sparse().add_sampled_products(of_products, std::span(powers_).subspan(1), of_b);
+      clear(arrays_.rate_adjoints, size_);
+    }
+    for_each_entry([&](std::size_t i, std::size_t j) {
+      const One change = One::load(of_b + (i * width + j)) - One::load(of_b + (i * width + i));
+      (change * One::constant(1 / mu_)).store(arrays_.rate_adjoints + (i * states_ + j));
+    });
   }
 
   const ExponentialArrays arrays_;
@@ -238,6 +278,7 @@ class Uniformization {
   std::vector<std::int32_t> degrees_;
   std::vector<LongBranch> long_branches_;
   std::vector<Out> powers_;
+  Out length_adjoints_;
   double mu_ = 0;
   /// The degree of the highest first term of any entry.
   std::int32_t longest_path_ = 0;

@@ -11,10 +11,20 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "src/kernels/scratch.h"
 
 namespace felsen::kernels {
+
+/// Where a square matrix may be other than zero.
+struct Entries {
+  /// Those of the diagonal, and those whose flag is not zero.
+  Entries(std::span<const std::int64_t> flags, std::size_t states);
+
+  std::vector<std::vector<std::size_t>> of_row;
+  std::vector<std::vector<std::size_t>> of_column;
+};
 
 struct ExponentialArrays {
   bool has_tangents;
@@ -29,6 +39,10 @@ struct ExponentialArrays {
   /// Either is null if it is not wanted.
   Out rate_adjoints;
   Out length_adjoints;
+  /// Optional: any other rate counts as zero, and has the adjoint zero.
+  const Entries* changes = nullptr;
+  /// Optional: where each of the `count` lengths stands in the arrays, if they hold others too.
+  const std::size_t* places = nullptr;
 };
 
 void exponentiate(const ExponentialArrays& arrays);

@@ -20,9 +20,11 @@ struct Points {
   In scale;
   const std::int32_t* degree;
   std::size_t count;
+  /// Which matrix is each one's. Null if they are in turn.
+  const std::size_t* places;
 };
 
-/// Matrices of `size` numbers. Those of the points are adjacent; coefficients are `stride` apart,
+/// Matrices of `size` numbers. Coefficients are `stride` apart,
 /// which is a whole number of vectors. A strip of the coefficients stays in the first-level cache
 /// while it serves all the points.
 template <class N>
@@ -46,7 +48,7 @@ struct Polynomial {
  private:
   enum class Job : std::uint8_t { kEvaluate, kInnerProducts, kTransposed };
 
-  template <Job kJob, std::size_t kVectors = 4>
+  template <Job kJob, std::size_t kVectors = N::kIsDual ? 4 : 8>
   void over_strips(const Points& points, In in, Out out, std::size_t at = 0) const {
     for (; at + kVectors * N::kLanes <= size; at += kVectors * N::kLanes) {
       strip<kJob, kVectors, false>(points, in, out, at);
@@ -80,12 +82,12 @@ struct Polynomial {
   static HWY_INLINE std::array<N, kVectors> horner(In first, std::size_t stride, N x,
                                                    std::size_t k) {
     std::array<N, kVectors> sums;
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (std::size_t v = 0; v < kVectors; ++v) {
       sums[v] = N::load(first + (k * stride + v * N::kLanes));
     }
     while (k-- > 0) {
-#pragma GCC unroll 4
+#pragma GCC unroll 8
       for (std::size_t v = 0; v < kVectors; ++v) {
         sums[v] = N::load(first + (k * stride + v * N::kLanes)).plus_product(sums[v], x);
       }
@@ -97,7 +99,7 @@ struct Polynomial {
   static HWY_INLINE void spread(const std::array<N, kVectors>& given, N x, N weight,
                                 std::size_t degree, Out first, std::size_t stride) {
     for (std::size_t k = 0; k <= degree; ++k, first = first + stride, weight = weight * x) {
-#pragma GCC unroll 4
+#pragma GCC unroll 8
       for (std::size_t v = 0; v < kVectors; ++v) {
         const Out sum = first + v * N::kLanes;
         N::load(sum).plus_product(given[v], weight).store(sum);
@@ -112,13 +114,13 @@ struct Polynomial {
     for (std::size_t n = 0; n < points.count; ++n) {
       const N x = N::broadcast(points.x + n);
       const N scale = N::broadcast(points.scale + n);
-      const std::size_t own = n * numbers + at;
+      const std::size_t own = (points.places ? points.places[n] : n) * numbers + at;
       std::array<N, kVectors> v;
       if constexpr (kJob != Job::kTransposed) {
         v = horner<kVectors>(first, step, x, points.degree[n]);
       }
       N sum = N::constant(0);
-#pragma GCC unroll 4
+#pragma GCC unroll 8
       for (std::size_t i = 0; i < kVectors; ++i) {
         if constexpr (kJob == Job::kEvaluate) {
           store<kIsPartial>(v[i] * scale, out + (own + i * N::kLanes), numbers - at);

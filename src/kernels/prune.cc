@@ -188,9 +188,7 @@ class Pass {
     may_have_underflowed_ = may_have_underflowed_ || outcome.least < kNearUnderflow;
 
     if (!wide_.empty()) {
-      const std::size_t none = wide_.size() - 1;
-      wide_[index].mend(layout(), step, wide_[node.is_tip() ? none : node.left],
-                        wide_[node.is_tip() ? none : node.right], has_small);
+      wide_[index].mend(layout(), step, wide_of(node.left), wide_of(node.right), has_small);
       shifts.add(layout(), step.row_count, wide_[index].rows());
     }
     if (!has_small) return;
@@ -199,6 +197,8 @@ class Pass {
     shifts.add(layout(), step.row_count,
                std::span<const Rescaling>(rescalings_).subspan(outcome.first_rescaling));
   }
+
+  WideRows& wide_of(std::int32_t child) { return child < 0 ? wide_.back() : wide_[child]; }
 
   double least_partial() {
     if (least_partial_ == 0)
@@ -216,12 +216,13 @@ class Pass {
     }
   }
 
-  void backward(std::int32_t index) const {
+  void backward(std::int32_t index) {
     const PlannedNode& node = shard_.nodes[index];
     const Step step = step_of(node);
     repeat_rescalings(index, step.own.adjoints);
     clear_child_adjoints(index, node.is_dense);
-    if (!wide_.empty()) wide_[index].pull_back(layout(), step);
+    if (!wide_.empty())
+      wide_[index].pull_back(layout(), step, wide_of(node.left), wide_of(node.right));
     kernels_.backward(layout(), step, workspace_);
   }
 
@@ -235,7 +236,7 @@ class Pass {
       for (const std::int32_t index : subtree.first(subtree.size() - 1)) {
         const Step step = step_of(shard_.nodes[index]);
         kernels_.forward(layout(), step, workspace_);
-        if (!wide_.empty()) wide_[index].repeat(layout(), step);
+        if (!wide_.empty()) wide_[index].repeat(step.own);
         repeat_rescalings(index, step.own.messages);
       }
       for (const std::int32_t index : std::views::reverse(subtree)) backward(index);

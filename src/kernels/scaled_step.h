@@ -9,8 +9,8 @@ namespace felsen::kernels {
 struct Scales {
   /// The power of two by which a number must be multiplied.
   std::int32_t exponent_of(std::size_t row, std::size_t category, std::size_t state) const {
-    const std::int32_t* own = wide.exponents_of(row, category);
-    return (own ? own[state] : 0) - (shifts.empty() ? 0 : shifts.of_row(row)[category]);
+    return wide.exponent_of(row, category, state) -
+           (shifts.empty() ? 0 : shifts.of_row(row)[category]);
   }
 
   Shifts shifts;

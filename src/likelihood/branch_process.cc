@@ -16,7 +16,9 @@ class BranchRates {
         classes_(process.weights.doubles().size()),
         matrices_(with_zero_row_sums(process.rate_matrices).to_vector()),
         choices_(process.matrix.integers().begin(), process.matrix.integers().end()),
-        rates_(process.rates.to_vector()) {}
+        rates_(process.rates.to_vector()) {
+    if (process.changes.defined()) changes_.emplace(process.changes.integers(), states);
+  }
 
   void write_transitions(const EditableTree& tree, std::span<const int> nodes, double* out) const {
     std::vector<double> lengths;
@@ -34,7 +36,8 @@ class BranchRates {
                            .count = lengths.size(),
                            .rates = kernels::plain(matrices_.data()),
                            .lengths = kernels::plain(lengths.data()),
-                           .matrices = kernels::plain(out)},
+                           .matrices = kernels::plain(out),
+                           .changes = changes_ ? &*changes_ : nullptr},
                           matrices_.size() / (states_ * states_), choices);
   }
 
@@ -61,6 +64,7 @@ class BranchRates {
   std::vector<double> matrices_;
   std::vector<std::int64_t> choices_;
   std::vector<double> rates_;
+  std::optional<kernels::Entries> changes_;
 };
 
 }  // namespace

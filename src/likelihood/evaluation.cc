@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "felsen/ad.h"
 #include "src/ad/lists.h"
 #include "src/likelihood/blank_results.h"
+#include "src/likelihood/empirical_bayes.h"
 #include "src/support/fail.h"
 #include "src/support/limits.h"
 
@@ -37,7 +39,7 @@ class Evaluator {
   }
 
   Evaluation run(const Request& request) const {
-    require_small_results(whole_, parameters_, request);
+    require_results_by_site(whole_, parameters_, request);
     Evaluation result = blank_result(parameters_, request);
     add_derivatives(request, result);
     if (request.hessian) add_matrix(Quantity::kHessian, result.hessian);
@@ -50,6 +52,11 @@ class Evaluator {
     if (request.site_rates) add_by_site(Quantity::kPatternRates, &SiteResults::rates, result);
     if (request.ancestral_states) {
       add_by_site(Quantity::kAncestralStates, &SiteResults::ancestral_states, result);
+    }
+    if (request.site_classes) add_by_site(Quantity::kPatternClasses, &SiteResults::classes, result);
+    for (std::size_t i = 0; request.positive_selection && i < result.sites.size(); ++i) {
+      if (whole_.part(i).model().has_grid())
+        result.sites[i].positive_selection = positive_selection(i);
     }
     return result;
   }
@@ -87,11 +94,16 @@ class Evaluator {
     const std::vector<Values> terms = whole_.compute(
         quantity, is_free_, topology_, values_, {},
         [&](std::size_t partition) { return !ad::any(whole_.of_partition(partition, is_free_)); });
+    std::vector<std::size_t> first_rows = {0};
+    for (const Parameter& parameter : parameters_.list()) {
+      first_rows.push_back(first_rows.back() + parameter.values.size() -
+                           std::ranges::count(parameter.fixed, true));
+    }
     for (std::size_t partition = 0; partition < terms.size(); ++partition) {
       if (terms[partition].empty()) continue;
       const std::span<const double> own = terms[partition][0].doubles();
       const std::size_t size = terms[partition][0].shape()[0];
-      const auto rows = rows_of(partition);
+      const auto rows = rows_of(partition, first_rows);
       for (const auto& [i, row] : rows) {
         for (const auto& [j, column] : rows) {
           sums.entries[row * sums.labels.size() + column] +=
@@ -103,21 +115,18 @@ class Evaluator {
   }
 
   /// For each of a partition's free entries: its row in that one's matrix, and in the whole.
-  std::vector<std::pair<std::size_t, std::size_t>> rows_of(std::size_t partition) const {
+  std::vector<std::pair<std::size_t, std::size_t>> rows_of(
+      std::size_t partition, const std::vector<std::size_t>& first_rows) const {
     std::vector<std::pair<std::size_t, std::size_t>> rows;
     std::size_t own_row = 0;
-    std::size_t whole_row = 0;
-    for (std::size_t position = 0; position < is_free_.size(); ++position) {
+    for (const std::size_t position : whole_.positions(partition)) {
       const Parameter& parameter = parameters_.list()[position];
-      const bool is_own = whole_.table()[position].partition.value_or(partition) == partition;
+      std::size_t whole_row = first_rows[position];
       for (std::size_t i = 0; i < parameter.values.size(); ++i) {
-        if (parameter.is_fixed(i)) continue;
-        if (is_own) rows.emplace_back(own_row + i, whole_row);
-        ++whole_row;
+        if (!parameter.is_fixed(i)) rows.emplace_back(own_row + i, whole_row++);
       }
-      if (is_own && is_free_[position]) {
+      if (is_free_[position])
         own_row += position == 0 ? topology_.shape()[0] : parameter.values.size();
-      }
     }
     return rows;
   }
@@ -132,8 +141,8 @@ class Evaluator {
       const SitePatterns& patterns = whole_.partitions()[partition].patterns;
       const auto [first, count] = whole_.part(partition).share();
       const Value& share = shares[partition][0];
-      const std::size_t nodes = share.rank() > 1 ? internal_nodes() : 1;
-      const std::size_t width = share.rank() > 1 ? patterns.state_count() : 1;
+      const std::size_t nodes = share.rank() > 2 ? internal_nodes() : 1;
+      const std::size_t width = share.rank() > 1 ? share.shape()[share.rank() - 1] : 1;
 
       std::vector<double>& sites = result.sites[partition].*member;
       sites.resize(nodes * patterns.pattern_of_site().size() * width);
@@ -150,6 +159,24 @@ class Evaluator {
     }
   }
 
+  std::vector<double> positive_selection(std::size_t partition) const {
+    Values own = whole_.of_partition(partition, values_);
+    own[0] = ad::concat({own[0], ad::zeros({topology_.shape()[0] - own[0].shape()[0]})});
+    const auto [share, grid] = whole_.part(partition).grid(topology_, own);
+    const auto [first, count] = whole_.part(partition).share();
+    const std::size_t classes = share.shape()[1];
+
+    const SitePatterns& patterns = whole_.partitions()[partition].patterns;
+    std::vector<double> all(patterns.size() * classes);
+    std::copy_n(share.doubles().begin(), count * classes, all.begin() + first * classes);
+    whole_.sum_over_processes({all});
+    const std::vector<double> posteriors = positive_posteriors(grid, all, patterns.weights());
+    std::vector<double> sites;
+    for (const std::size_t pattern : patterns.pattern_of_site())
+      sites.push_back(posteriors[pattern]);
+    return sites;
+  }
+
   const WholeLikelihood& whole_;
   const Value& topology_;
   const Parameters& parameters_;
@@ -159,8 +186,18 @@ class Evaluator {
 
 }  // namespace
 
-void require_small_results(const WholeLikelihood& whole, const Parameters& parameters,
-                           const Request& request) {
+void require_results_by_site(const WholeLikelihood& whole, const Parameters& parameters,
+                             const Request& request) {
+  if (request.positive_selection && !whole.has_grid()) {
+    fail("positive_selection needs GY94 with the selection M2a, M8 or A");
+  }
+  for (const Partition& partition : whole.partitions()) {
+    const Model& model = partition.model;
+    if (request.positive_selection && !model.selection.empty() &&
+        (model.has_lewis_correction || !model.constant_sites.empty())) {
+      fail("positive_selection needs all codons, and no correction for constant ones");
+    }
+  }
   if (!request.ancestral_states && !request.score_products) return;
   const std::size_t internal_nodes =
       parameters.list()[0].values.size() + 1 - whole.partitions()[0].patterns.taxa().size();

@@ -6,9 +6,9 @@
 
 namespace felsen {
 
-/// Throws `InputError` if the results by site would be too large.
-void require_small_results(const WholeLikelihood& whole, const Parameters& parameters,
-                           const Request& request);
+/// Throws `InputError` if the results by site do not exist, or would be too large.
+void require_results_by_site(const WholeLikelihood& whole, const Parameters& parameters,
+                             const Request& request);
 
 /// Throws `InputError` unless the parameters are the likelihood's, for a tree of that many
 /// branches, and suit the request.

@@ -18,6 +18,7 @@ struct IncrementalLikelihood::State {
       : whole(WholeLikelihood::of(likelihood)),
         tree(first.parents(), first.lengths()),
         labels(first.labels()),
+        marks(whole->marks_of(first)),
         parameters(likelihood.model_parameters()) {
     require_lengths(first);
     // A support value does not follow its clade through the edits.
@@ -45,8 +46,9 @@ struct IncrementalLikelihood::State {
   }
 
   BranchProcess process_of(std::size_t partition, const Parameters& of_models) const {
-    const SubstitutionProcess process =
-        whole->part(partition).process(values_of(partition, of_models));
+    const SubstitutionProcess process = whole->part(partition).process(
+        values_of(partition, of_models),
+        marks.empty() ? ad::Value() : ad::indices({marks.begin(), marks.end()}));
     require_finite(process);
     return on_branches(process, tree, data_of(partition));
   }
@@ -59,7 +61,7 @@ struct IncrementalLikelihood::State {
 
     const Tree now = tree.tree(labels);
     const auto of_lengths = [&](const ad::Values& lengths) {
-      return part.log_condition(part.pruning().topology(now),
+      return part.log_condition(with_marks(part.pruning().topology(now), marks),
                                 values_of(partition, parameters, lengths[0]));
     };
     const ad::Value lengths = ad::tensor(now.lengths());
@@ -91,6 +93,8 @@ struct IncrementalLikelihood::State {
   const std::shared_ptr<const WholeLikelihood> whole;
   EditableTree tree;
   std::vector<std::string> labels;
+  /// If the models use them. Each stays with the node below it.
+  std::vector<int> marks;
   Parameters parameters;
   /// If the proposal has others.
   std::optional<Parameters> accepted_parameters;
@@ -215,9 +219,13 @@ void IncrementalLikelihood::set_parameter(std::string_view name, std::span<const
   } else {
     assign(parameter, values);
   }
-  const std::size_t partition = state_->whole->table()[position + 1].partition.value();
-  state_->messages[partition].set_process(state_->process_of(partition, changed));
-
+  std::vector<std::pair<std::size_t, BranchProcess>> processes;
+  for (std::size_t i = 0; i < state_->messages.size(); ++i) {
+    if (std::ranges::count(state_->whole->positions(i), position + 1) == 0) continue;
+    processes.emplace_back(i, state_->process_of(i, changed));
+  }
+  for (auto& [partition, process] : processes)
+    state_->messages[partition].set_process(std::move(process));
   Parameters before = std::exchange(state_->parameters, std::move(changed));
   if (!state_->accepted_parameters) state_->accepted_parameters = std::move(before);
   state_->value.reset();
@@ -226,7 +234,9 @@ void IncrementalLikelihood::set_parameter(std::string_view name, std::span<const
 int IncrementalLikelihood::root() const { return state_->tree.root(); }
 int IncrementalLikelihood::parent(int node) const { return state_->tree.parent(node); }
 double IncrementalLikelihood::length(int node) const { return state_->tree.length(node); }
-Tree IncrementalLikelihood::tree() const { return state_->tree.tree(state_->labels); }
+Tree IncrementalLikelihood::tree() const {
+  return state_->tree.tree(state_->labels).with_marks(state_->marks);
+}
 const Parameters& IncrementalLikelihood::parameters() const { return state_->parameters; }
 
 std::span<const int> IncrementalLikelihood::children(int node) const {

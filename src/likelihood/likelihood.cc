@@ -8,6 +8,7 @@
 
 #include "src/ad/value_state.h"
 #include "src/likelihood/evaluation.h"
+#include "src/likelihood/topology.h"
 #include "src/likelihood/whole_likelihood.h"
 #include "src/support/fail.h"
 
@@ -36,8 +37,9 @@ std::int64_t count_lengths(const ad::Values& parameters, std::int64_t most) {
 
 Likelihood::Likelihood(const Alignment& alignment, const Tree& tree, const Model& model,
                        const EngineOptions& options, const Warn& warn)
-    : Likelihood(make_partitions(alignment, tree.tip_names(), {{.model = model}}, warn), options,
-                 warn) {}
+    : Likelihood(make_partitions_for(alignment, tree, {{.model = model}}, warn), options, warn) {
+  whole_->marks_of(tree, warn);
+}
 
 Likelihood::Likelihood(const std::vector<Partition>& partitions, const EngineOptions& options,
                        const Warn& warn)
@@ -58,7 +60,7 @@ const Pruning& Likelihood::pruning(std::size_t partition) const {
 
 SubstitutionProcess Likelihood::process(const ad::Values& parameters, std::size_t partition) const {
   require_shapes(whole_->table(), parameters, count_lengths(parameters, INT32_MAX));
-  return whole_->part(partition).process(whole_->of_partition(partition, parameters));
+  return whole_->part(partition).process(whole_->of_partition(partition, parameters), {});
 }
 
 std::vector<SitePlace> Likelihood::sites() const {
@@ -80,11 +82,15 @@ Parameters Likelihood::parameters(const Tree& tree) const {
   return all;
 }
 
-Topology Likelihood::topology(const Tree& tree) const {
+bool Likelihood::can_test_selection() const { return whole_->has_grid(); }
+
+Topology Likelihood::topology(const Tree& tree) const { return topology(tree, {}); }
+
+Topology Likelihood::topology(const Tree& tree, const Warn& warn) const {
   // Every tree without an only child fits in these rows, so one trace serves them all.
   const int rows = 2 * static_cast<int>(pruning().patterns().taxa().size()) - 2;
   Topology topology;
-  topology.rows_ = pruning().topology(tree, rows);
+  topology.rows_ = with_marks(pruning().topology(tree, rows), whole_->marks_of(tree, warn));
   topology.branch_count_ = tree.branch_count();
   topology.hash_ = whole_->hash();
   return topology;
@@ -92,7 +98,7 @@ Topology Likelihood::topology(const Tree& tree) const {
 
 void Likelihood::require_own(const Topology& topology) const {
   if (topology.hash_ != whole_->hash()) {
-    fail("the topology was made for other taxa, or for another order of them");
+    fail("the topology was made for other taxa, another order of them, or other marks");
   }
 }
 
@@ -153,10 +159,11 @@ ad::Value Likelihood::operator()(const Topology& topology, const ad::Values& par
 }
 
 ad::Value Likelihood::operator()(const ad::Value& topology, const ad::Values& parameters) const {
+  const std::int64_t columns = whole_->uses_marks() ? 4 : 3;
   if (topology.dtype() != ad::DType::kI64 || topology.rank() != 2 || topology.shape()[0] < 1 ||
-      topology.shape()[1] != 3) {
-    throw ad::Error("the likelihood takes a topology i64[rows,3], not " +
-                    to_string(topology.type()));
+      topology.shape()[1] != columns) {
+    throw ad::Error(fmt::format("the likelihood takes a topology i64[rows,{}], not {}", columns,
+                                to_string(topology.type())));
   }
   require_shapes(whole_->table(), parameters, count_lengths(parameters, topology.shape()[0]));
   return bind_likelihood(whole_, topology, parameters);

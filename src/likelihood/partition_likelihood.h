@@ -28,6 +28,8 @@ enum class Quantity : std::uint8_t {
   kScoreProducts,
   kPatternLogLikelihoods,
   kPatternRates,
+  /// `[pattern, class]`
+  kPatternClasses,
   kAncestralStates,
 };
 
@@ -39,12 +41,18 @@ class PartitionLikelihood {
                       const ProcessGroup& processes);
 
   const ParameterTable& table() const { return table_; }
+  const SiteModel& model() const { return model_; }
   /// This process's patterns, and their place among all.
   const Pruning& pruning() const { return pruning_; }
   const kernels::PatternRange& share() const { return share_; }
 
-  /// It includes the partition's relative rate. The lengths are not read.
-  SubstitutionProcess process(const ad::Values& parameters) const;
+  /// It includes the partition's relative rate. The lengths are not read, and the marks are
+  /// optional.
+  SubstitutionProcess process(const ad::Values& parameters, const ad::Value& marks) const;
+  /// For a model that has one: its grid, with `[pattern, class]` log-likelihoods of the grid's
+  /// classes.
+  std::pair<ad::Value, MixtureGrid> grid(const ad::Value& topology,
+                                         const ad::Values& parameters) const;
   ad::Value log_likelihood(const ad::Value& topology, const ad::Values& parameters) const;
 
   bool is_conditioned() const { return variable_sites_ || constant_sites_; }
@@ -56,8 +64,19 @@ class PartitionLikelihood {
   ad::Values compute(Quantity quantity, const ad::Mask& marked, ad::Values arguments) const;
 
  private:
-  SubstitutionProcess process_of_model(const ad::Values& parameters) const;
-  ad::Value log_condition(const ad::Value& topology, const Process& process) const;
+  /// What pruning takes.
+  struct Operands {
+    ad::Value edges;
+    Process process;
+  };
+
+  Operands operands(const ad::Value& topology, const ad::Values& parameters) const;
+  SubstitutionProcess at_relative_rate(SubstitutionProcess process,
+                                       const ad::Values& parameters) const;
+  ad::Value log_condition(const Operands& operands) const;
+  /// `[pattern, class]`: the logarithm of each class's term of the likelihood.
+  ad::Value class_terms(const ad::Value& edges, const SubstitutionProcess& process,
+                        std::int64_t classes, const ad::Value& lengths) const;
   ad::Value pattern_log_likelihoods(const ad::Value& topology, const ad::Values& parameters) const;
   ad::Value pattern_rates(const ad::Value& topology, const ad::Values& parameters) const;
   ad::Values define(Quantity quantity, const ad::Mask& marked, ad::Values arguments) const;

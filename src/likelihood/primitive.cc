@@ -86,7 +86,7 @@ ad::Types infer(const ad::Attribute& attribute, const ad::Types& operands) {
 
 void require_a_length_each(const Operands& operands) {
   const std::span<const std::int64_t> rows = operands.topology.integers();
-  for (std::size_t i = 0; i < rows.size(); i += 3) {
+  for (std::size_t i = 0; i < rows.size(); i += operands.topology.shape()[1]) {
     if (rows[i] < operands.parameters[0].shape()[0]) continue;
     throw ad::Error(fmt::format("likelihood: the topology has a branch {}, and the lengths are {}",
                                 rows[i], to_string(operands.parameters[0].type())));

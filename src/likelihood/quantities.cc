@@ -3,6 +3,7 @@
 #include "felsen/ad.h"
 #include "src/ad/lists.h"
 #include "src/likelihood/partition_likelihood.h"
+#include "src/likelihood/topology.h"
 
 namespace felsen {
 namespace {
@@ -57,8 +58,8 @@ Values PartitionLikelihood::define(Quantity quantity, const ad::Mask& marked,
         const Values at = ad::replaced(all, split_like(flat[0], free), marked);
         Value each = pattern_log_likelihoods(topology, at);
         if (!constant_sites_) return each;
-        return ad::concat(
-            {each, constant_sites_->log_likelihoods(topology, process(at).along(at[0]))});
+        const auto [edges, along] = operands(topology, at);
+        return ad::concat({each, constant_sites_->log_likelihoods(edges, along)});
       };
       Value weights = ad::tensor(pruning_.patterns().weights());
       if (constant_sites_) weights = ad::concat({weights, constant_sites_->counts()});
@@ -68,10 +69,15 @@ Values PartitionLikelihood::define(Quantity quantity, const ad::Mask& marked,
       return {pattern_log_likelihoods(topology, all)};
     case Quantity::kPatternRates:
       return {pattern_rates(topology, all)};
+    case Quantity::kPatternClasses: {
+      const MarkedEdges tree(topology);
+      return {softmax(class_terms(tree.edges, process(all, tree.marks), model_.classes(), all[0]))};
+    }
     case Quantity::kAncestralStates:
       break;
   }
-  return {pruning_.ancestral_states(topology, process(all).along(all[0]))};
+  const auto [edges, along] = operands(topology, all);
+  return {pruning_.ancestral_states(edges, along)};
 }
 
 Values PartitionLikelihood::compute(Quantity quantity, const ad::Mask& marked,

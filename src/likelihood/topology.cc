@@ -1,5 +1,6 @@
 #include "src/likelihood/topology.h"
 
+#include "felsen/ad.h"
 #include "src/support/fail.h"
 #include "src/support/strings.h"
 
@@ -39,6 +40,19 @@ std::vector<std::int64_t> TaxonNumbers::edges_of(const Tree& tree) const {
     }
   }
   return edges;
+}
+
+ad::Value with_marks(const ad::Value& edges, const std::vector<int>& marks) {
+  if (marks.empty()) return edges;
+  std::vector<std::int64_t> column(marks.begin(), marks.end());
+  column.resize(edges.shape()[0]);
+  return ad::concat_along({edges, ad::indices(column, {std::ssize(column), 1})}, 1);
+}
+
+MarkedEdges::MarkedEdges(const ad::Value& topology) : edges(topology) {
+  if (topology.shape()[1] == 3) return;
+  edges = slice(topology, 0, 3, 1);
+  marks = gather_along(topology, 3, 1);
 }
 
 }  // namespace felsen

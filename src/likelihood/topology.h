@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "felsen/ad/value.h"
 #include "felsen/tree.h"
 
 namespace felsen {
@@ -24,6 +25,18 @@ class TaxonNumbers {
 
  private:
   std::unordered_map<std::string_view, std::int64_t> numbers_;
+};
+
+/// Adds a column in which row `i` has the mark of branch `i`, unless there are no marks.
+ad::Value with_marks(const ad::Value& edges, const std::vector<int>& marks);
+
+/// The inverse.
+struct MarkedEdges {
+  explicit MarkedEdges(const ad::Value& topology);
+
+  ad::Value edges;
+  /// Optional.
+  ad::Value marks;
 };
 
 }  // namespace felsen

@@ -5,6 +5,8 @@
 
 #include "felsen/ad/ops.h"
 #include "src/ad/lists.h"
+#include "src/models/frequencies.h"
+#include "src/phylo/marks.h"
 #include "src/support/fail.h"
 #include "src/support/strings.h"
 
@@ -56,6 +58,7 @@ WholeLikelihood::WholeLikelihood(std::vector<Partition> partitions, const Engine
     }
     add(partition, warn);
   }
+  hash_ += marks_;
   model_parameters_ = table_.parameters();
   model_parameters_.list().erase(model_parameters_.list().begin());
 }
@@ -63,15 +66,50 @@ WholeLikelihood::WholeLikelihood(std::vector<Partition> partitions, const Engine
 void WholeLikelihood::add(const Partition& partition, const Warn& warn) {
   const std::string place =
       partition.name.empty() ? "model" : "the partition " + shown(partition.name);
-  const Warn placed = [&](const std::string& text) { tell(warn, "{}: {}", place, text); };
-  at_place(place, [&] { parts_.emplace_back(partition, options_, placed, processes_); });
-
-  positions_.push_back({0});
-  for (const ParameterTable::Row& row : parts_.back().table().rows()) {
-    positions_.back().push_back(table_.size());
-    table_.add(row, parts_.size() - 1, partition.name);
-  }
+  const std::vector<std::string>& linked = partition.linked;
+  const Warn placed = [&](const std::string& text) {
+    // A linked parameter needs a value only once.
+    const std::string subject(first_word(text));
+    if (!table_.contains(subject) || std::ranges::count(linked, subject) == 0)
+      tell(warn, "{}: {}", place, text);
+  };
+  at_place(place, [&] {
+    const PartitionLikelihood& part = parts_.emplace_back(partition, options_, placed, processes_);
+    for (const std::string& name : linked) {
+      if (part.model().table().contains(name)) continue;
+      fail("its model has no parameter {} to be linked{}", shown(name),
+           hint_at_constant_frequencies(name));
+    }
+    positions_.push_back({0});
+    for (const ParameterTable::Row& row : part.table().rows()) {
+      positions_.back().push_back(table_.add(row, parts_.size() - 1, partition.name, linked));
+    }
+    marks_ = std::max(marks_, part.model().marks());
+  });
   work_ += parts_.back().share().patterns * partition.patterns.taxa().size();
+}
+
+std::vector<int> WholeLikelihood::marks_of(const Tree& tree, const Warn& warn) const {
+  if (!uses_marks() && !warn) return {};
+  std::vector<int> marks = felsen::marks_of(tree, partitions_[0].patterns);
+  if (uses_marks()) {
+    for (const PartitionLikelihood& part : parts_) {
+      if (part.model().marks() > 1) require_marks(tree, marks, part.model().marks());
+    }
+    return marks;
+  }
+  if (std::ranges::max(marks) > 0) {
+    tell(
+        warn,
+        "the tree's marks, such as #{}, are ignored: only the selections branch, A and A1 use them",
+        std::ranges::max(marks));
+  }
+  return {};
+}
+
+bool WholeLikelihood::has_grid() const {
+  return std::ranges::any_of(
+      parts_, [](const PartitionLikelihood& part) { return part.model().has_grid(); });
 }
 
 const PartitionLikelihood& WholeLikelihood::part(std::size_t partition) const {

@@ -55,7 +55,13 @@ class WholeLikelihood {
   const ParameterTable& table() const { return table_; }
   /// The table's values without the lengths.
   const Parameters& model_parameters() const { return model_parameters_; }
-  /// Of the list of taxa.
+  bool uses_marks() const { return marks_ > 1; }
+  /// None unless a model uses them. Throws `InputError` if they do not suit it, and warns of those
+  /// that are ignored.
+  std::vector<int> marks_of(const Tree& tree, const Warn& warn = {}) const;
+  /// Whether some partition's model has one for Bayes empirical Bayes.
+  bool has_grid() const;
+  /// Of the list of taxa, and the number of marks.
   std::size_t hash() const { return hash_; }
 
   /// Throws `InputError` if there is no such partition.
@@ -106,6 +112,7 @@ class WholeLikelihood {
   ParameterTable table_;
   Parameters model_parameters_;
   std::vector<std::vector<std::size_t>> positions_;
+  int marks_ = 1;
   std::size_t hash_ = 0;
   /// Taxa times patterns.
   std::size_t work_ = 0;

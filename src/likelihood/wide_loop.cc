@@ -57,43 +57,86 @@ const ad::Primitive kOneScaleSuffices({
         },
 });
 
+/// The exponent of a term that is not there.
+constexpr double kAbsent = -1e12;
+/// A term with factors that are exactly zero is zero, but its derivatives are not, and need a scale
+/// of their own. So terms are kept apart by their *order*: none, one, or more such factors.
+constexpr std::int64_t kOrders = 3;
+
+/// For the scale of derivatives, a zero counts as if it were two to this power.
+constexpr double kExponentOfZero = -20;
+
 /// Numbers, each as a mantissa times two to an exponent.
 struct Wide {
-  static Wide of(const Value& x, const Value& exponents) {
-    const Value own = binary_exponents(x);
-    return {x * powers_of_two(-own), exponents + own};
+  static Wide of(const Value& x) {
+    const Value is_zero = equal(x, 0.0);
+    return Wide{x, where(is_zero, 1.0, stop_gradient(x)), where(is_zero, kExponentOfZero, 0.0)}
+        .normalized();
+  }
+
+  static Wide from(const Values& x) { return {x[0], x[1], x[2]}; }
+  Values list() const { return {mantissas, sizes, exponents}; }
+
+  /// With a new leading axis for that many orders.
+  static Wide by_order(const Value& x, std::int64_t orders) {
+    Value each = ad::arange(orders);
+    while (each.rank() <= x.rank()) each = expand_dims(each, -1);
+    return of(x).only_where(equal(each, cast(equal(x, 0.0), ad::DType::kI64)));
+  }
+
+  template <class F>
+  Wide with(const F& f) const {
+    return {f(mantissas), f(sizes), f(exponents)};
+  }
+  Wide with_axis(int axis) const {
+    return with([axis](const Value& x) { return expand_dims(x, axis); });
+  }
+  Wide only_where(const Value& is_there) const {
+    return {where(is_there, mantissas, 0.0), where(is_there, sizes, 0.0),
+            where(is_there, exponents, kAbsent)};
+  }
+
+  Wide normalized() const {
+    const Value own = binary_exponents(sizes);
+    const Value factors = powers_of_two(-own);
+    return {mantissas * factors, sizes * factors, maximum(exponents + own, kAbsent)};
+  }
+
+  Wide operator*(const Wide& b) const {
+    return {mantissas * b.mantissas, sizes * b.sizes, exponents + b.exponents};
+  }
+
+  /// On the scale of the largest term.
+  Wide sum_along(int axis) const {
+    const Value unit = max(exponents, axis);
+    const Value factors = powers_of_two(exponents - expand_dims(unit, axis));
+    return {sum(mantissas * factors, axis), sum(sizes * factors, axis), unit};
   }
 
   Value mantissas;
+  /// What those would be if no factor were zero.
+  Value sizes;
   Value exponents;
 };
 
-/// The derivative in a number that is exactly zero may have no bound. This keeps it finite, so that
-/// the zero that multiplies it later does not give NaN.
-Value with_capped_derivative(const Value& x) {
-  const auto capped = [](const Values& slopes) {
-    return Values{minimum(maximum(slopes[0], -kLargestDerivative), kLargestDerivative)};
-  };
-  return ad::custom_gradient(
-      [&](const Values& y) { return ad::with_gradient({identity(y[0])}, capped, capped); })({x})[0];
+/// From products `[order of one factor, order of the other, category, state, pattern]`.
+Wide added_by_order(const Wide& products) {
+  const ad::Shape& shape = products.mantissas.shape();
+  const ad::Shape pairs{shape[0] * shape[1]};
+  const Value orders = reshape(expand_dims(ad::arange(shape[0]), 1) + ad::arange(shape[1]),
+                               pairs + ad::Shape{1, 1, 1});
+  return products.with([&](const Value& x) { return reshape(x, pairs + shape.slice(2)); })
+      .only_where(
+          equal(minimum(orders, kOrders - 1), reshape(ad::arange(kOrders), {kOrders, 1, 1, 1, 1})))
+      .sum_along(1)
+      .normalized();
 }
 
-/// The sums of `weights * x` along an axis, each on the scale of its largest term.
-Wide weighted_sum(const Value& weights, const Wide& x, int axis) {
-  constexpr double kNone = -1e15;
-  const Value is_possible = logical_and(weights > 0.0, x.mantissas > 0.0);
-  const Value exponents = binary_exponents(weights) + x.exponents;
-  const Value largest = max(where(is_possible, exponents, kNone), axis);
-  // A sum that is zero takes the scale of its derivatives.
-  const Value otherwise =
-      max(where(logical_or(weights > 0.0, x.mantissas > 0.0), exponents, kNone), axis);
-  const Value unit = where(largest > kNone, largest, otherwise);
-  const Value shifts = x.exponents - expand_dims(unit, axis);
-  const Value factors =
-      powers_of_two(where(is_possible, shifts, minimum(shifts, kLargestZeroTermExponent)));
-  const Value terms = with_capped_derivative(with_capped_derivative(weights) * factors) *
-                      with_capped_derivative(x.mantissas);
-  return {with_capped_derivative(sum(terms, axis)), unit};
+/// Adds up `[term, pattern]`, on the scale of the largest that is not zero.
+Value log_of_sum(const Value& mantissas, const Value& exponents) {
+  const Value unit = max(where(mantissas > 0.0, exponents, kAbsent), 0);
+  const Value factors = powers_of_two(minimum(exponents - unit, kLargestZeroTermExponent));
+  return log(sum(mantissas * factors, 0)) + std::numbers::ln2 * unit;
 }
 
 }  // namespace
@@ -102,49 +145,48 @@ Value one_scale_suffices(const PruningOperands& operands, std::int64_t taxa) {
   return kOneScaleSuffices(operands.list(), ad::Attribute::of(taxa));
 }
 
-// Partials are `[category, state, pattern]`.
+// Partials are `[order, category, state, pattern]`.
 Value wide_log_likelihoods(const PruningOperands& operands, const Value& codes,
                            const Value& factors) {
   const std::int64_t taxa = codes.shape()[0];
   const ad::Shape partial = operands.root.shape() + codes.shape().slice(1);
   const Value edge_count = count_edges(operands.topology);
 
+  const auto partial_of = [&](const Value& node, const Values& all) {
+    return Wide::from(all).with([&](const Value& x) { return gather(x, node - taxa); });
+  };
   const auto step = [&](const Value& i, Values state) {
-    auto [mantissas, exponents] = take<2>(state);
     const Value edge = gather(operands.topology, i);
     const Value child = gather(edge, 1);
-    const Value parent = gather(edge, 2) - taxa;
+    const Value parent = gather(edge, 2);
     const auto of_tip = [&] {
       const Value states = transpose(gather(operands.tips, gather(codes, child)));
-      const Wide own = Wide::of(broadcast_to(states, partial), 0.0);
-      return Values{own.mantissas, own.exponents};
+      return Wide::by_order(broadcast_to(states, partial), kOrders).list();
     };
-    const auto of_internal = [&, &m = mantissas, &e = exponents] {
-      return Values{gather(m, child - taxa), gather(e, child - taxa)};
-    };
-    const Values below = ad::cond(child < taxa, of_tip, of_internal);
+    const Wide below =
+        Wide::from(ad::cond(child < taxa, of_tip, [&] { return partial_of(child, state).list(); }));
 
-    const Wide message = weighted_sum(expand_dims(gather(operands.transitions, gather(edge, 0)), 3),
-                                      {expand_dims(below[0], 1), expand_dims(below[1], 1)}, 2);
-    const Wide product =
-        Wide::of(with_capped_derivative(message.mantissas * gather(mantissas, parent)),
-                 message.exponents + gather(exponents, parent));
-    return ad::values(scatter(std::move(mantissas), parent, product.mantissas),
-                      scatter(std::move(exponents), parent, product.exponents));
+    const Wide matrices = Wide::by_order(gather(operands.transitions, gather(edge, 0)), 2);
+    const Wide message =
+        added_by_order((matrices.with_axis(1).with_axis(-1) * below.with_axis(2)).sum_along(4));
+    const Values product = added_by_order(message.with_axis(1) * partial_of(parent, state)).list();
+    for (std::size_t k = 0; k < state.size(); ++k)
+      state[k] = scatter(std::move(state[k]), parent - taxa, product[k]);
+    return state;
   };
-  const ad::Shape all = factors.shape().slice(0, 1) + partial;
-  const Values end =
-      ad::for_loop(edge_count, step, ad::values(broadcast_to(factors, all), ad::zeros(all)));
+  const Wide start =
+      Wide::by_order(broadcast_to(factors, factors.shape().slice(0, 1) + partial), kOrders)
+          .with([](const Value& x) { return move_axis(x, 0, 1); });
+  const Values end = ad::for_loop(edge_count, step, start.list());
 
-  const Value root = gather(gather(operands.topology, edge_count - 1), 2) - taxa;
-  const ad::Shape terms{partial[0] * partial[1], partial[2]};
-  const Wide invariant = Wide::of(expand_dims(operands.invariant, 0), 0.0);
-  const Wide total =
-      weighted_sum(expand_dims(ad::concat({reshape(operands.root, {terms[0]}), ad::ones({1})}), 1),
-                   {ad::concat({reshape(gather(end[0], root), terms), invariant.mantissas}),
-                    ad::concat({reshape(gather(end[1], root), terms), invariant.exponents})},
-                   0);
-  return log(total.mantissas) + std::numbers::ln2 * total.exponents;
+  const Value root = gather(gather(operands.topology, edge_count - 1), 2);
+  const Wide terms =
+      (partial_of(root, end) * Wide::of(expand_dims(operands.root, 2))).with([&](const Value& x) {
+        return reshape(x, {kOrders * partial[0] * partial[1], partial[2]});
+      });
+  const Wide invariant = Wide::of(expand_dims(operands.invariant, 0));
+  return log_of_sum(ad::concat({terms.mantissas, invariant.mantissas}),
+                    ad::concat({terms.exponents, invariant.exponents}));
 }
 
 }  // namespace felsen

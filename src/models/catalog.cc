@@ -5,6 +5,7 @@
 
 #include "felsen/catalog.h"
 #include "src/models/frequencies.h"
+#include "src/models/profiles.h"
 #include "src/models/rates/invariant.h"
 #include "src/support/fail.h"
 #include "src/support/strings.h"
@@ -28,6 +29,17 @@ const Entry& named(std::string_view name, const char* cause, const std::vector<E
   fail_to_find(name, cause, entries);
 }
 
+SubstitutionModel with_selection(SubstitutionModel plain, const Model& model) {
+  if (plain.type != DataType::kCodon) {
+    fail("the selection {} is for GY94, not for {}", shown(model.selection), plain.name);
+  }
+  if (equal_ignoring_case(model.selection, kOneOmega)) return plain;
+  const SelectionModel& selection = named(model.selection, "not a selection", catalog().selection);
+  plain.name += "+" + selection.name;
+  plain.for_alphabet = std::bind_front(codon_mixture, selection.classes(model));
+  return plain;
+}
+
 std::vector<ParameterDescription> described(const std::vector<Declaration>& declarations) {
   std::vector<ParameterDescription> all;
   for (const Declaration& own : declarations) {
@@ -45,12 +57,20 @@ std::vector<ModelDescription> describe_all() {
     all.push_back({kSubstitution, model.name, model.aliases, model.summary,
                    described(model.for_alphabet(alphabet).parameters)});
   }
+  all.push_back({kSelection, std::string(kOneOmega), {}, "one omega, which is the default"});
+  for (const SelectionModel& model : catalog().selection) {
+    all.push_back(
+        {kSelection, model.name, {}, model.summary, described(model.classes({}).parameters)});
+  }
   for (const RateModel& model : catalog().rate_variation) {
     all.push_back({kRateVariation, model.name, {}, model.summary, described(model.declare(1))});
   }
   all.push_back({kAddition, "+F", {}, "frequencies", described({declare_frequencies({})})});
   all.back().parameters[0].words = frequency_methods();
   all.push_back({kAddition, "+I", {}, "invariant sites", described({declare_invariant()})});
+  all.push_back({kAddition, "profiles", profile_set_names(),
+                 "frequencies for each class of sites (Le, Gascuel and Lartillot 2008)",
+                 described({declare_class_weights({})})});
 
   const TimeContext everything{.size_of = [](const std::string&) { return std::nullopt; },
                                .is_mentioned = [](const std::string&) { return true; }};
@@ -80,12 +100,26 @@ const SubstitutionModel* find_substitution_model(std::string_view name) {
   return nullptr;
 }
 
+const SelectionModel* find_selection_model(std::string_view name) {
+  for (const SelectionModel& model : catalog().selection) {
+    if (equal_ignoring_case(model.name, name)) return &model;
+  }
+  return nullptr;
+}
+
 SubstitutionModel substitution_model_of(const Model& model) {
-  if (const SubstitutionModel* found = find_substitution_model(model.substitution)) return *found;
+  if (const SubstitutionModel* found = find_substitution_model(model.substitution)) {
+    return model.selection.empty() ? *found : with_selection(*found, model);
+  }
+  if (find_selection_model(model.substitution) ||
+      equal_ignoring_case(model.substitution, kOneOmega)) {
+    fail("{0} is a selection of GY94; write GY94+{0}", model.substitution);
+  }
   std::error_code ignored;
   if (model.substitution.ends_with(".dat") ||
       std::filesystem::is_regular_file(model.substitution, ignored)) {
-    return paml_file_model(model.substitution);
+    const SubstitutionModel own = paml_file_model(model.substitution);
+    return model.selection.empty() ? own : with_selection(own, model);
   }
   fail_to_find(model.substitution, "neither a model nor a file", catalog().substitution);
 }

@@ -7,12 +7,14 @@
 #include "src/models/clocks/clock_model.h"
 #include "src/models/priors/tree_prior_model.h"
 #include "src/models/rates/rate_model.h"
+#include "src/models/selection/selection_model.h"
 #include "src/models/substitution/substitution_model.h"
 
 namespace felsen {
 
 struct Catalog {
   std::vector<SubstitutionModel> substitution;
+  std::vector<SelectionModel> selection;
   /// In the order of `RateVariation`.
   std::vector<RateModel> rate_variation;
   std::vector<ClockModel> clocks;
@@ -25,9 +27,13 @@ const Catalog& catalog();
 /// By name or alias, in any case. Null if there is none.
 const SubstitutionModel* find_substitution_model(std::string_view name);
 
+/// Null for `M0`, which is GY94 itself, and for any name that is not a model of selection.
+const SelectionModel* find_selection_model(std::string_view name);
+inline constexpr std::string_view kOneOmega = "M0";
+
 // These throw an `InputError` that names the nearest model.
 
-/// That of a name, or of the path of a PAML file.
+/// That of a name, or of the path of a PAML file, with the model's selection.
 SubstitutionModel substitution_model_of(const Model& model);
 const RateModel& rate_model_of(const Model& model);
 const ClockModel& clock_model_of(const Clock& clock);

@@ -51,6 +51,14 @@ struct StandardScores {
   std::function<std::vector<double>(std::span<const double> values, double spread)> scores;
 };
 
+/// Another start for the optimiser.
+struct Restart {
+  /// Empty if the parameter starts from its estimate.
+  std::vector<double> values;
+  /// An entry that is held at first, which makes the model a simpler one that is nested in it.
+  std::optional<std::size_t> held;
+};
+
 struct Declaration {
   std::string name;
   /// A few words, for the schema and the help.
@@ -60,6 +68,8 @@ struct Declaration {
   /// They give the number of entries too.
   std::vector<double> defaults;
   bool is_list = false;
+  /// Whether they are as good as given, and need no warning.
+  bool has_published_defaults = false;
   /// Optional: what each entry stands for, such as `A-G`.
   std::vector<std::string> entry_names;
   /// The default prior, unless the model has a density for it. For `kGrowth` it is in units of one
@@ -73,6 +83,11 @@ struct Declaration {
   /// For exchange rates: the usual unit, which is otherwise the last entry.
   std::optional<std::size_t> unit_entry;
 
+  /// For weights: whether the ratios of the others matter even as the last one goes to 1.
+  bool parts_last_share_first = false;
+
+  /// What the model's definition allows within the domain.
+  Interval limits;
   /// Within the domain: where the model can be computed, where the optimiser looks, and where there
   /// is slope enough to start from.
   Interval computable;
@@ -80,7 +95,7 @@ struct Declaration {
   Interval starts;
   /// Other starts. They are tried if a second free parameter of its partition has some too, with
   /// which it competes for the same sites, or if the estimate is below `plateau`.
-  std::vector<std::vector<double>> restarts;
+  std::vector<Restart> restarts;
   double plateau = -kInfinity;
 };
 

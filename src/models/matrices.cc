@@ -21,14 +21,6 @@ std::int64_t size_of_square(const Value& matrix, const char* user) {
   return shape[0];
 }
 
-/// From the upper triangle, by rows.
-Value symmetric_matrix(const Value& entries, std::int64_t size) {
-  return matrix_of(entries, size, [size](std::int64_t i, std::int64_t j) {
-    const auto [row, column] = std::minmax(i, j);
-    return row * (2 * size - row - 1) / 2 + column - row - 1;
-  });
-}
-
 /// Accurate only beside its largest entry. It has p Q = 0 and sums to one, so p (Q + 1) = 1.
 Value rough_stationary_distribution(const Value& rates, std::int64_t size) {
   const Value q = with_zero_row_sums(stop_gradient(rates));
@@ -60,6 +52,13 @@ Value matrix_of(const Value& entries, std::int64_t size,
     }
   }
   return gather(ad::concat({ad::zeros({1}), entries}), ad::indices(positions, {size, size}));
+}
+
+Value symmetric_matrix(const Value& entries, std::int64_t size) {
+  return matrix_of(entries, size, [size](std::int64_t i, std::int64_t j) {
+    const auto [row, column] = std::minmax(i, j);
+    return row * (2 * size - row - 1) / 2 + column - row - 1;
+  });
 }
 
 Value normalized_rate_matrix(const Value& rates, const Value& frequencies) {

@@ -19,7 +19,12 @@ const Catalog& catalog() {
     FELSEN_LIST(add_tied_rates);
     FELSEN_LIST(add_unrest);
     FELSEN_LIST(add_published_matrices);
+    FELSEN_LIST(add_lg4);
     FELSEN_LIST(add_gy94);
+
+    FELSEN_LIST(add_site_models);
+    FELSEN_LIST(add_beta_models);
+    FELSEN_LIST(add_branch_models);
 
     FELSEN_LIST(add_one_rate);
     FELSEN_LIST(add_gamma);

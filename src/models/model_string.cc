@@ -7,6 +7,7 @@
 #include "felsen/model.h"
 #include "src/models/catalog.h"
 #include "src/models/frequencies.h"
+#include "src/models/profiles.h"
 #include "src/models/rates/invariant.h"
 #include "src/support/fail.h"
 #include "src/support/limits.h"
@@ -93,8 +94,7 @@ class Parser {
     const auto is_one_of = [&](std::string_view names) {
       return std::ranges::count(split(names), name) > 0;
     };
-    if (read_rate_variation(name, term)) return;
-    term.allow_lists(1);
+    if (read_rate_variation(name, term) || read_mixture(name, term)) return;
     if (is_one_of("F FC FO FQ FE FU F1X4 F3X4")) {
       read_frequencies(name, term);
     } else if (is_one_of("I IO IU IC")) {
@@ -113,9 +113,10 @@ class Parser {
     } else {
       fail(
           "+{} is not known; there are +F, +FO, +FQ, +FU, +F1X4, +F3X4, +I, +IC, +G, +GA, +W, +R, "
-          "+ASC, +ASC_FELS, +ASC_STAM and +B",
+          "+ASC, +ASC_FELS, +ASC_STAM, +B, profiles such as +C20, and selections such as +M8",
           term.name);
     }
+    term.allow_lists(1);
   }
 
   /// IQ-TREE's weights of categories are shares of all sites, the invariant ones included.
@@ -153,6 +154,12 @@ class Parser {
       if (!count || *count > limits::kStates) fail("{} has no valid number of states", shown(name));
       model.state_count = static_cast<int>(*count);
       model.substitution = upper.ends_with("_MK") ? "Mk" : "GTR";
+    } else if (std::ranges::count(profile_set_names(), upper) > 0) {
+      // As in IQ-TREE. A later part may set other rates.
+      claim("profiles");
+      model.substitution = "Poisson";
+      model.profile_set = upper;
+      model.rate_variation = RateVariation::kGamma;
     } else if (upper == "MKV") {
       model.substitution = "Mk";
       model.has_lewis_correction = true;
@@ -210,6 +217,16 @@ class Parser {
     if (model.frequencies != Frequencies::kDefault) term.allow_lists(0);
     const std::string& freed = named.with_frequencies;
     if (!freed.empty() && model.frequencies != Frequencies::kEqual) model.substitution = freed;
+  }
+
+  bool read_mixture(const std::string& name, const Term& term) {
+    const bool is_selection = find_selection_model(name) || name == kOneOmega;
+    if (!is_selection && std::ranges::count(profile_set_names(), name) == 0) return false;
+    claim(is_selection ? "the selection" : "profiles");
+    term.allow_lists(0);
+    (is_selection ? model.selection : model.profile_set) = term.name;
+    substitution_model_of(model);
+    return true;
   }
 
   bool read_rate_variation(std::string_view name, const Term& term) {

@@ -29,11 +29,28 @@ void ParameterTable::add(Row row) {
   rows_.push_back(std::move(row));
 }
 
-void ParameterTable::add(Row row, std::size_t partition, std::string_view partition_name) {
-  row.name = qualified_name(partition_name, row.name);
-  row.partner = qualified_name(partition_name, row.partner);
-  row.partition = partition;
+std::size_t ParameterTable::add(Row row, std::size_t partition, std::string_view partition_name,
+                                const std::vector<std::string>& linked) {
+  const auto is_linked = [&](const std::string& name) {
+    return std::ranges::count(linked, name) > 0;
+  };
+  if (!is_linked(row.partner)) row.partner = qualified_name(partition_name, row.partner);
+  if (!is_linked(row.name)) {
+    row.name = qualified_name(partition_name, row.name);
+    row.partition = partition;
+  } else if (const auto first = positions_.find(row.name); first != positions_.end()) {
+    const Row& shared = rows_[first->second];
+    if (shared.values.size() != row.values.size()) {
+      fail("the linked {} has {} entries here, and {} in an earlier partition", row.name,
+           row.values.size(), shared.values.size());
+    }
+    if (shared.limits.low != row.limits.low || shared.limits.high != row.limits.high) {
+      fail("the linked {} has other limits here than in an earlier partition", row.name);
+    }
+    return first->second;
+  }
   add(std::move(row));
+  return size() - 1;
 }
 
 void ParameterTable::give(std::string_view name, std::span<const double> values) {
@@ -41,6 +58,12 @@ void ParameterTable::give(std::string_view name, std::span<const double> values)
   Row& row = rows_[found != positions_.end() ? found->second : parameters().select(name).position];
   Parameter checked{row.name, row.values, row.domain, row.is_list};
   assign(checked, values);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (row.limits.contains(values[i])) continue;
+    const bool is_low = values[i] < row.limits.low;
+    fail("{} must be at {} {} in this model, and is {}", checked.label(i),
+         is_low ? "least" : "most", is_low ? row.limits.low : row.limits.high, values[i]);
+  }
   row.values = std::move(checked.values);
   row.is_given = true;
 }

@@ -32,8 +32,10 @@ class ParameterTable {
   /// With its defaults as its values.
   Row& add(Declaration declaration);
   void add(Row row);
-  /// Adds a row of a partition's table, with the partition's name before its own.
-  void add(Row row, std::size_t partition, std::string_view partition_name);
+  /// Adds a row of a partition's table, with the partition's name before its own, and returns its
+  /// position. One that is `linked` keeps its name, and is added only once.
+  std::size_t add(Row row, std::size_t partition, std::string_view partition_name,
+                  const std::vector<std::string>& linked);
   /// Throws `InputError` unless there is such a parameter, and the values suit it.
   void give(std::string_view name, std::span<const double> values);
 

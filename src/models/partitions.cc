@@ -6,6 +6,8 @@
 #include "src/io/partitions.h"
 #include "src/phylo/alphabet.h"
 #include "src/phylo/concatenation.h"
+#include "src/phylo/marks.h"
+#include "src/phylo/names.h"
 #include "src/support/strings.h"
 
 namespace felsen {
@@ -109,6 +111,7 @@ std::vector<PartitionSpec> read_partitions(const std::filesystem::path& path, st
 }
 
 std::vector<PartitionSpec> read_partitions(const std::filesystem::path& path, Alignment& alignment,
+                                           const std::vector<std::string>& taxa,
                                            const std::optional<Model>& model, int genetic_code,
                                            const Warn& warn) {
   namespace fs = std::filesystem;
@@ -121,7 +124,9 @@ std::vector<PartitionSpec> read_partitions(const std::filesystem::path& path, Al
     const fs::path file = path.parent_path() / name;
     const auto [block, is_new] = blocks.try_emplace(fs::weakly_canonical(file, ignored));
     if (!is_new) return block->second;
-    const Alignment more = read_alignment(file, warn);
+    Alignment more = read_alignment(file, warn);
+    if (blocks.size() == 2) rename_for_tips(taxa, alignment);
+    if (blocks.size() >= 2) rename_for_tips(taxa, more);
     block->second = {alignment.length(), more.length()};
     append_columns(alignment, more);
     if (blocks.size() > 1) alignment.source = "the joined files of " + path.string();
@@ -159,8 +164,18 @@ std::vector<Partition> make_partitions(const Alignment& alignment,
     partitions.push_back(
         {spec.name,
          SitePatterns(alignment, spec.alphabet_for(alignment, warn), taxa, spec.columns, once),
-         spec.model, spec.relative_rate});
+         spec.model, spec.relative_rate, spec.linked});
   }
+  return partitions;
+}
+
+std::vector<Partition> make_partitions_for(const Alignment& alignment, const Tree& tree,
+                                           const std::vector<PartitionSpec>& specs,
+                                           const Warn& warn) {
+  std::vector<Partition> partitions = make_partitions(alignment, tree.tip_names(), specs, warn);
+  if (partitions.empty()) return partitions;
+  const int highest = std::ranges::max(marks_of(tree, partitions[0].patterns));
+  for (Partition& partition : partitions) partition.model.highest_mark = highest;
   return partitions;
 }
 

@@ -46,7 +46,8 @@ Process SubstitutionProcess::along(const Value& lengths) const {
   Value scaled = expand_dims(lengths, 1) * rates;
   const ad::Shape all = scaled.shape().slice(0, 1) + weights.shape();
   if (scaled.shape() != all) scaled = broadcast_to(std::move(scaled), all);
-  return {chosen_transition_matrices(rate_matrices, matrix, std::move(scaled)), root(), invariant};
+  return {chosen_transition_matrices(rate_matrices, matrix, std::move(scaled), changes), root(),
+          invariant};
 }
 
 }  // namespace felsen

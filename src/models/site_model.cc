@@ -6,6 +6,7 @@
 #include "felsen/ad/ops.h"
 #include "src/models/catalog.h"
 #include "src/models/frequencies.h"
+#include "src/models/profiles.h"
 #include "src/models/rates/invariant.h"
 #include "src/phylo/alphabet.h"
 #include "src/support/fail.h"
@@ -26,6 +27,8 @@ bool is_finite(const ad::Value& x) {
       owners.push_back(other.name);
     }
   }
+  if (name == declare_class_weights({}).name)
+    fail("{} needs a selection with classes, or profiles", name);
   if (!owners.empty())
     fail("{} needs the rate_variation {}{}", name, owners.size() > 1 ? "to be one of " : "",
          join(owners));
@@ -42,12 +45,22 @@ SiteModel::SiteModel(const Model& model, const Alphabet& alphabet, const DataCou
     fail("{} is a model of {} data, not of {} data", named.name, name_of(named.type),
          name_of(alphabet.type));
   }
+  choose_rates(model, named);
   substitution_ = named.for_alphabet(alphabet);
+  const Declaration frequencies = declare_frequencies(alphabet.states());
+  const bool sets_frequencies =
+      model.values.contains(frequencies.name) ||
+      (model.frequencies != Frequencies::kDefault && model.frequencies != Frequencies::kModel);
+  if (are_classes_categories_ && sets_frequencies)
+    fail("{} has frequencies of its own for each category", named.name);
+  if (has_profiles(model)) {
+    if (named.frequencies == Frequencies::kDefault) fail("{} cannot have profiles", named.name);
+    substitution_ = with_profiles(std::move(substitution_), model, alphabet, sets_frequencies);
+  }
   for (const Declaration& own : substitution_.parameters) declare(own, model, warn);
 
   const FrequencyChoice choice =
       choose_frequencies(model, named, substitution_, alphabet, counts.states);
-  const Declaration frequencies = declare_frequencies(alphabet.states());
   if (choice.is_parameter) {
     declare(frequencies, model, {});
     if (!table_.rows().back().is_given) table_.give(frequencies.name, choice.values);
@@ -61,7 +74,7 @@ SiteModel::SiteModel(const Model& model, const Alphabet& alphabet, const DataCou
   if (model.counts_invariant && !model.values.contains(invariant.name)) {
     if (!counts.constant_share) fail("+IC needs an alignment; give the share in braces after +I");
     has_invariant_ = table_.add(invariant).is_held = true;
-    table_.give(invariant.name, std::vector{counts.constant_share()});
+    at_place("+IC", [&] { table_.give(invariant.name, std::vector{counts.constant_share()}); });
   } else if (has_invariant_) {
     declare(invariant, model, warn);
   }
@@ -79,24 +92,68 @@ void SiteModel::declare(Declaration declaration, const Model& model, const Warn&
   row.is_held = model.held.contains(row.name);
   if (const auto given = model.values.find(row.name); given != model.values.end()) {
     table_.give(row.name, given->second);
+  } else if (row.has_published_defaults) {
+    row.is_given = true;
   } else {
     tell(warn, "{} is not given, and takes its default", row.name);
   }
 }
 
-SubstitutionProcess SiteModel::operator()(const ad::Values& values) const {
-  const auto own = values.begin() + std::ssize(substitution_.parameters);
-  const auto of_rates = frequencies_.defined() ? own : own + 1;
+void SiteModel::choose_rates(const Model& model, const SubstitutionModel& named) {
+  if (!named.rates_of_classes) return;
+  are_classes_categories_ = true;
+  rate_model_ = &rate_model_of({.rate_variation = *named.rates_of_classes});
+  if (model.rate_variation == RateVariation::kNone) return;
+  const RateModel& given = rate_model_of(model);
+  if (categories_ != 4 || given.declare(1)[0].role != rate_model_->declare(1)[0].role) {
+    fail("{} has 4 categories of {} rates, and cannot have {} of {} rates", named.name,
+         rate_model_->name, categories_, given.name);
+  }
+  rate_model_ = &given;
+}
+
+ad::Values SiteModel::own_values(const ad::Values& values) const {
+  return {values.begin(), values.begin() + std::ssize(substitution_.parameters)};
+}
+
+ad::Value SiteModel::frequencies(const ad::Values& values) const {
+  if (frequencies_.defined()) return frequencies_;
+  const ad::Value& own = values[substitution_.parameters.size()];
+  return own / sum(own);
+}
+
+SubstitutionProcess SiteModel::completed(SubstitutionProcess process, const ad::Values& values,
+                                         const ad::Value& marks) const {
+  for (ad::Value* by_mark : {&process.matrix, &process.rates}) {
+    if (by_mark->rank() > 1)
+      *by_mark = gather(*by_mark, marks.defined() && substitution_.marks > 1 ? marks : 0);
+  }
+  const auto first =
+      values.begin() + std::ssize(substitution_.parameters) + (frequencies_.defined() ? 0 : 1);
   const auto end = values.begin() + std::ssize(table_.rows()) - (has_invariant_ ? 1 : 0);
-  const SubstitutionProcess process = rate_model_->apply(
-      substitution_.process({values.begin(), own},
-                            frequencies_.defined() ? frequencies_ : *own / sum(*own)),
-      {of_rates, end}, categories_);
+  if (are_classes_categories_) {
+    const SubstitutionProcess categories =
+        rate_model_->apply({.frequencies = frequencies_}, {first, end}, substitution_.classes);
+    process.rates = categories.rates;
+    process.weights = categories.weights;
+  } else {
+    process = rate_model_->apply(process, {first, end}, categories_);
+  }
   return has_invariant_ ? process.with_invariant_sites(*end) : process;
 }
 
-SubstitutionProcess SiteModel::initial_process() const {
-  return (*this)(table_.parameters().tensors());
+SubstitutionProcess SiteModel::operator()(const ad::Values& values, const ad::Value& marks) const {
+  return completed(substitution_.process(own_values(values), frequencies(values)), values, marks);
+}
+
+SubstitutionProcess SiteModel::initial_process(const ad::Value& marks) const {
+  return (*this)(table_.parameters().tensors(), marks);
+}
+
+std::pair<SubstitutionProcess, MixtureGrid> SiteModel::grid(const ad::Values& values,
+                                                            const ad::Value& marks) const {
+  auto [process, mixtures] = substitution_.grid(own_values(values), frequencies(values));
+  return {completed(std::move(process), values, marks), std::move(mixtures)};
 }
 
 void require_finite(const SubstitutionProcess& process) {
@@ -105,6 +162,8 @@ void require_finite(const SubstitutionProcess& process) {
         "these rates and frequencies give no substitution process: it needs two states that occur, "
         "a rate between them, and one stationary distribution");
   }
+  if (!is_finite(process.weights))
+    fail("the first two class_weights cannot both be 0, since their ratio splits the third");
   if (!is_finite(process.rates)) fail("the rates of the categories cannot be scaled to mean 1");
 }
 

@@ -26,13 +26,29 @@ class SiteModel {
             const Warn& warn);
 
   const ParameterTable& table() const { return table_; }
-  /// From one vector per parameter.
-  SubstitutionProcess operator()(const ad::Values& values) const;
+  /// Each is split into rate categories, which follow each other in the process.
+  int classes() const { return substitution_.classes; }
+  /// How many marks it tells apart, with the 0 of unmarked branches.
+  int marks() const { return substitution_.marks; }
+  bool has_grid() const { return static_cast<bool>(substitution_.grid); }
+
+  /// From one vector per parameter, and optionally an integer mark for each branch.
+  SubstitutionProcess operator()(const ad::Values& values, const ad::Value& marks = {}) const;
   /// At the values in the table.
-  SubstitutionProcess initial_process() const;
+  SubstitutionProcess initial_process(const ad::Value& marks = {}) const;
+  /// Likewise, the classes for Bayes empirical Bayes, and their mixtures.
+  std::pair<SubstitutionProcess, MixtureGrid> grid(const ad::Values& values,
+                                                   const ad::Value& marks) const;
 
  private:
   void declare(Declaration declaration, const Model& model, const Warn& warn);
+
+  void choose_rates(const Model& model, const SubstitutionModel& named);
+  ad::Values own_values(const ad::Values& values) const;
+  ad::Value frequencies(const ad::Values& values) const;
+  /// Adds the marks, the rate categories and the invariant sites.
+  SubstitutionProcess completed(SubstitutionProcess process, const ad::Values& values,
+                                const ad::Value& marks) const;
 
   ParameterTable table_;
   Substitution substitution_;
@@ -41,6 +57,7 @@ class SiteModel {
   const RateModel* rate_model_;
   int categories_;
   bool has_invariant_;
+  bool are_classes_categories_ = false;
 };
 
 /// For concrete values. Throws `InputError` unless they are a substitution process.

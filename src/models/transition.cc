@@ -1,5 +1,6 @@
 // Transition matrices: their definition as a series, with the kernel attached.
 #include <numbers>
+#include <optional>
 
 #include "felsen/ad/control.h"
 #include "felsen/ad/ops.h"
@@ -15,7 +16,7 @@ namespace {
 using ad::Value;
 using ad::Values;
 
-/// The operands are the rate matrices, the choices among them, and the lengths.
+/// The operands are the rate matrices, the choices among them, the lengths, and maybe the changes.
 ad::Type infer(const ad::Attribute& /*attribute*/, const ad::Types& operands) {
   const ad::Shape& rates = operands[0].shape;
   const ad::Shape& choices = operands[1].shape;
@@ -28,13 +29,17 @@ ad::Type infer(const ad::Attribute& /*attribute*/, const ad::Types& operands) {
   ad::require(operands[1].dtype == ad::DType::kI64 && choices.rank() <= lengths.rank() &&
                   compatible(choices, lengths.slice(lengths.rank() - choices.rank())),
               "the choices must be integers, with the last axes of the lengths");
+  ad::require(
+      operands.size() < 4 || operands[3] == ad::Type{ad::DType::kI64, rates.slice(rank - 2)},
+      "the changes must be integers, in the shape of one matrix");
   return {ad::DType::kF64, lengths + rates.slice(rank - 2)};
 }
 
 /// Taylor's series after halving, then squaring.
 Value by_series(const ad::Attribute& /*attribute*/, const Values& operands) {
   constexpr int kTerms = 18;
-  const Value list = operands[0].rank() == 2 ? expand_dims(operands[0], 0) : operands[0];
+  Value list = operands[0].rank() == 2 ? expand_dims(operands[0], 0) : operands[0];
+  if (operands.size() > 3) list = where(equal(operands[3], 0), 0.0, list);
   const Value identity = ad::eye(list.shape()[1]);
   const Value q = gather(with_zero_row_sums(list), operands[1]);
   const auto as_matrices = [](const Value& x) { return expand_dims(expand_dims(x, -1), -1); };
@@ -77,6 +82,9 @@ void kernel(const ad::KernelPass& pass) {
       .matrices = pass.result,
       .matrix_adjoints = pass.seed,
   };
+  std::optional<kernels::Entries> changes;
+  if (pass.operands.size() > 3)
+    arrays.changes = &changes.emplace(pass.operands[3].integers(), arrays.states);
   if (pass.seed) {
     arrays.rate_adjoints = pass.cotangents[0];
     arrays.length_adjoints = pass.cotangents[2];
@@ -96,8 +104,10 @@ Value transition_matrices(Value rates, Value lengths) {
   return chosen_transition_matrices(std::move(rates), 0, std::move(lengths));
 }
 
-Value chosen_transition_matrices(Value rates, Value choices, Value lengths) {
-  return kTransitions(ad::values(std::move(rates), std::move(choices), std::move(lengths)));
+Value chosen_transition_matrices(Value rates, Value choices, Value lengths, Value changes) {
+  Values operands = ad::values(std::move(rates), std::move(choices), std::move(lengths));
+  if (changes.defined()) operands.push_back(std::move(changes));
+  return kTransitions(std::move(operands));
 }
 
 }  // namespace felsen

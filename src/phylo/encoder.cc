@@ -70,7 +70,7 @@ StateSet Encoder::codon_at(const Sequence& sequence, std::size_t site) const {
 
 void Encoder::require_final(const Sequence& sequence, std::size_t site) const {
   for (std::size_t i = 3 * (site + 1); i < 3 * site_count_; ++i) {
-    if (std::string_view("-?~").find(sequence.characters[column(i)]) != std::string_view::npos)
+    if (std::string_view("-?~!*").find(sequence.characters[column(i)]) != std::string_view::npos)
       continue;
     std::string text;
     for (std::size_t k = 0; k < 3; ++k) text += sequence.characters[column(3 * site + k)];

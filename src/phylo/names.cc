@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <set>
 #include <string_view>
 #include <unordered_map>
 
+#include "src/phylo/marks.h"
 #include "src/support/fail.h"
 #include "src/support/strings.h"
 
@@ -20,11 +22,8 @@ std::string without_quotes(const std::string& name) {
 
 /// PAML writes `#1` and HyPhy `{Test}` right after a tip's name, to mark its branch.
 std::string without_mark(const std::string& tip) {
-  const std::size_t mark = tip.find_last_of("#{");
-  const bool is_marked =
-      mark != std::string::npos &&
-      (tip[mark] == '{' ? tip.ends_with('}') : mark + 2 == tip.size() && is_digit(tip.back()));
-  return is_marked ? tip.substr(0, mark) : tip;
+  if (const std::optional<MarkedLabel> label = split_mark(tip)) return std::string(label->rest);
+  return tip.ends_with('}') ? tip.substr(0, tip.rfind('{')) : tip;
 }
 
 std::string rewritten(std::string_view name) {
@@ -119,6 +118,24 @@ std::vector<std::size_t> RewrittenNames::find(std::string_view word) const {
     if (std::ranges::equal(name, word, agree)) numbers.push_back(number);
   }
   return numbers;
+}
+
+void rename_for_tips(const std::vector<std::string>& tips, Alignment& alignment) {
+  NameIndex index(alignment);
+  std::map<std::size_t, std::string> names;
+  for (const std::string& tip : tips) {
+    if (index.candidates(tip).empty()) continue;
+    const std::size_t row = index.find(tip);
+    // A mark stays with the tree.
+    const std::string name =
+        index.candidates(without_mark(tip)).contains(row) ? without_mark(tip) : tip;
+    const auto [entry, is_new] = names.emplace(row, name);
+    if (!is_new) {
+      fail("the tips {} and {} both match the sequence {} in {}", shown(entry->second), shown(tip),
+           shown(index.name(row)), alignment.source);
+    }
+  }
+  for (auto& [row, name] : names) alignment.sequences[row].name = std::move(name);
 }
 
 std::vector<std::size_t> match_names(const std::vector<std::string>& tips,

@@ -25,4 +25,7 @@ class RewrittenNames {
 std::vector<std::size_t> match_names(const std::vector<std::string>& tips,
                                      const Alignment& alignment, const Warn& warn);
 
+/// Gives each sequence that a tip matches the tip's name.
+void rename_for_tips(const std::vector<std::string>& tips, Alignment& alignment);
+
 }  // namespace felsen

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -39,6 +40,8 @@ struct PatternData {
   std::vector<double> log_scales;
   /// As for the constructor.
   std::vector<std::size_t> columns;
+  /// Those whose names end in a mark, such as `#1`, that their sequences' do not have.
+  std::set<std::string> marked_taxa;
 };
 
 /// `count` patterns from `first` on, each as one site. For none, it has one of weight zero.

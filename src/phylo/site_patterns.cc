@@ -1,6 +1,7 @@
 #include <unordered_map>
 
 #include "src/phylo/encoder.h"
+#include "src/phylo/marks.h"
 #include "src/phylo/names.h"
 #include "src/phylo/pattern_data.h"
 #include "src/support/fail.h"
@@ -79,6 +80,15 @@ SitePatterns::SitePatterns(const Alignment& alignment, const Alphabet& alphabet,
   }
   data.first_rows.resize(rows.size());
   data.columns = columns;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const std::string& taxon = data.taxa[i];
+    const std::optional<MarkedLabel> label = split_mark(taxon);
+    if (!label) continue;
+    const std::string& name = alignment.sequences[rows[i]].name;
+    if (name.find(taxon.substr(label->rest.size())) == std::string::npos) {
+      data.marked_taxa.insert(taxon);
+    }
+  }
   data_ = std::make_shared<const PatternData>(std::move(data));
 }
 

@@ -1,7 +1,9 @@
 #include "felsen/tree.h"
 
+#include <algorithm>
 #include <boost/graph/compressed_sparse_row_graph.hpp>
 #include <boost/graph/depth_first_search.hpp>
+#include <functional>
 #include <string_view>
 #include <unordered_set>
 #include <utility>
@@ -86,6 +88,16 @@ Tree Tree::with_lengths(std::vector<double> lengths) const {
   }
   Tree other = *this;
   other.lengths_ = std::move(lengths);
+  return other;
+}
+
+Tree Tree::with_marks(std::vector<int> marks) const {
+  if (!marks.empty() && (marks.size() != parents_.size() || std::ranges::min(marks) < 0)) {
+    fail("a tree of {} branches needs as many marks, none of them negative", parents_.size());
+  }
+  Tree other = *this;
+  other.marks_ =
+      std::ranges::any_of(marks, std::identity()) ? std::move(marks) : std::vector<int>();
   return other;
 }
 

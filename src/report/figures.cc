@@ -155,6 +155,25 @@ std::string trace_figure(std::string_view title, const std::vector<std::vector<d
   return framed(kPageWidth / 2, 190, title, svg);
 }
 
+std::string probability_figure(std::span<const double> probabilities, double threshold,
+                               std::string_view x_title, std::string_view y_title) {
+  Axis x(50, kPageWidth - 20);
+  Axis y(220, 24);
+  x.include(std::array{0.0, static_cast<double>(probabilities.size() + 1)});
+  y.include(std::array{0.0, 1.0});
+  std::string svg = columns(x, y.last, y.first, x_title) + rows(y, x, y_title) +
+                    segment("threshold", x.first, y(threshold), x.last, y(threshold));
+  const double width = std::clamp(0.7 * (x(1) - x(0)), 0.8, 8.0);
+  for (int site = 1; const double probability : probabilities) {
+    svg += fmt::format(
+        R"(<path class="{}" stroke-width="{:.1f}" d="M{:.1f} {:.1f}V{:.1f}"><title>{} {}: {:.3f}</title></path>)",
+        probability > threshold ? "high" : "bar", width, x(site), y(0), y(probability),
+        escaped(x_title), site, probability);
+    ++site;
+  }
+  return framed(kPageWidth, 260, y_title, svg);
+}
+
 std::string regression_figure(const Regression& regression, std::string_view x_title,
                               std::string_view y_title) {
   const auto [first, last] = std::ranges::minmax(regression.x);

@@ -19,6 +19,10 @@ std::string tree_figure(const Tree& tree, std::span<const double> places,
 /// A line for each chain.
 std::string trace_figure(std::string_view title, const std::vector<std::vector<double>>& chains);
 
+/// A bar for each site, from 0 to 1. Those above `threshold` stand out.
+std::string probability_figure(std::span<const double> probabilities, double threshold,
+                               std::string_view x_title, std::string_view y_title);
+
 struct Regression {
   std::span<const double> x;
   std::span<const double> y;

@@ -17,7 +17,8 @@ std::string mcmctree_expansions(const Fit& fitted, const Monitor& monitor) {
   std::string text;
   for (const auto& [tree, gradient, score_products] : expand_partitions(fitted, monitor)) {
     text += fmt::format("\n{}\n\n{}\n\n{}\n\n{}\n\nHessian\n\n", tree.tip_names().size(),
-                        to_newick(tree), fmt::join(tree.lengths(), " "), fmt::join(gradient, " "));
+                        to_newick(tree.with_marks({})), fmt::join(tree.lengths(), " "),
+                        fmt::join(gradient, " "));
     for (std::span rows(score_products); !rows.empty(); rows = rows.subspan(gradient.size())) {
       text += fmt::format("{}\n", fmt::join(rows.first(gradient.size()), " "));
     }
@@ -26,7 +27,7 @@ std::string mcmctree_expansions(const Fit& fitted, const Monitor& monitor) {
 }
 
 std::string mcmctree_tree(const Tree& rooted, const Warn& warn) {
-  derooted(rooted);
+  derooted(rooted.with_marks({}));
   for (const std::string& name : rooted.tip_names()) {
     if (quoted_if_needed(name) == name) continue;
     tell(warn, "MCMCTree does not read quotes, which names such as {} need", shown(name));

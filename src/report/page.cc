@@ -20,6 +20,9 @@ svg text { fill: #1c2430; white-space: pre }
 .grid { stroke: #e3e7ec }
 .line { stroke: #1c2430; fill: none }
 .interval { stroke: #2b7bba; stroke-opacity: .35; stroke-width: 6 }
+.bar { stroke: #2b7bba }
+.high { stroke: #d55e00 }
+.threshold { stroke: #d55e00; stroke-dasharray: 4 4 }
 .point { fill: #2b7bba; fill-opacity: .55 }
 )";
 

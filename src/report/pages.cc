@@ -10,6 +10,7 @@
 #include "src/phylo/lengths.h"
 #include "src/report/figures.h"
 #include "src/report/page.h"
+#include "src/report/selection.h"
 #include "src/support/fail.h"
 #include "src/support/strings.h"
 
@@ -168,6 +169,7 @@ std::string to_html(const Fit& fitted, std::string_view title) {
     return Row{figure(model.parameters.list()[position].values[entry]),
                figure(error_of(position, entry), 3)};
   });
+  report::add_selection(page, fitted);
   add_root_to_tip(page, model, fitted.root_to_tip);
   std::vector<Interval> bars;
   for (std::size_t i = 0; fitted.standard_errors && i < first.size(); ++i) {

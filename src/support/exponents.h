@@ -23,7 +23,4 @@ inline double power_of_two(std::int32_t exponent) {
 /// that multiplies the derivative later does not give NaN.
 inline constexpr std::int32_t kLargestZeroTermExponent = 900;
 
-/// Where such factors multiply, their products are held to this.
-inline constexpr double kLargestDerivative = 0x1p1005;
-
 }  // namespace felsen

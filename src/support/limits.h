@@ -34,6 +34,10 @@ inline constexpr std::size_t kGridIntervals = 1000;
 inline constexpr std::size_t kPatternBytes = 2000;
 inline constexpr double kSmallestShape = 1e-4;
 inline constexpr double kLargestShape = 1e7;
+inline constexpr double kSmallestBetaShape = 1e-3;
+inline constexpr double kLargestBetaShape = 1e5;
+/// With the most categories, a class still has a number of 16 bits.
+inline constexpr std::size_t kProfiles = 250;
 
 }  // namespace felsen::limits
 

@@ -154,7 +154,8 @@ std::string nearest(std::string_view word, const std::vector<std::string>& candi
 std::string suggestion(std::string_view word, const std::vector<std::string>& candidates) {
   if (candidates.empty()) return {};
   const std::string best = nearest(word, candidates);
-  const bool is_slip = 3 * edits_between(word, best) <= std::min(word.size(), kLettersCompared);
+  const bool is_slip =
+      3 * edits_between(word, best) <= std::min({word.size(), best.size(), kLettersCompared});
   return is_slip ? "; the nearest is " + shown(best) : "";
 }
 

@@ -78,6 +78,9 @@ TEST(Dates, APatternFindsThemInNames) {
   EXPECT_THAT(error_of([&] { from(R"((\d+\.\d))"); }), says("no date for 'z|2002"));
   EXPECT_THAT(error_of([&] { from(R"(\d+)"); }), says("one group"));
   EXPECT_THAT(error_of([&] { from("(["); }), says("not a regular expression"));
+  for (const char* pattern : {R"([_[](\d+))", R"([[]?_(\d+))", R"(_([\d-.]+)$)"}) {
+    EXPECT_EQ(dates_from_names(pattern, {"a_2001"}, {})[0], 2001) << pattern;
+  }
   EXPECT_THAT(
       error_of([] { dates_from_names(R"(^(?:\w+)+_(\d+)$)", {std::string(60, 'a') + "!"}, {}); }),
       says("backtracks without end", "'aaa"));

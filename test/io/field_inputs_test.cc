@@ -69,8 +69,9 @@ TEST_F(FieldInputs, OnlyAFinalStopIsMissingData) {
 }
 
 TEST_F(FieldInputs, TreesEqualTheirCleanForm) {
-  for (const char* tree : {"(((a:0.1,b:0.2,c:0.3)));", "(((a:0.1)),b:0.2,(c:0.3));",
-                           "(A:0.1,B:0.2,C:0.3);", "3 1\n(1:0.1,2:0.2,3:0.3);"}) {
+  for (const char* tree :
+       {"(((a:0.1,b:0.2,c:0.3)));", "(((a:0.1)),b:0.2,(c:0.3));", "(((a):0.1,b:0.2,c:0.3))root;",
+        "(A:0.1,B:0.2,C:0.3);", "3 1\n(1:0.1,2:0.2,3:0.3);"}) {
     EXPECT_EQ(value(kClean, tree), value(kClean)) << tree;
   }
   EXPECT_EQ(parse_tree("(((a:1):2,b:3):4);").branch_count(), 4);
@@ -111,7 +112,7 @@ TEST_F(FieldInputs, DatesMayBeRangesOrHaveTheMonthInLetters) {
   EXPECT_NEAR(parse_date("Feb-2003").middle(), 2003 + 45.0 / 365, 1e-12);
   EXPECT_NEAR(parse_date("2003/02").middle(), 2003 + 45.0 / 365, 1e-12);
   EXPECT_THAT(error_of([] { parse_date("2004/2003"); }), says("backwards"));
-  EXPECT_THAT(error_of([] { parse_date("02-Jul-03"); }), says("year first"));
+  EXPECT_THAT(error_of([] { parse_date("02-Jul-03"); }), says("four digits"));
   EXPECT_THAT(error_of([] { parse_date("31 Apr 2003"); }), says("calendar has no"));
   EXPECT_TRUE(near(dates("A(1) 2 Jul 2003\nb [2001 TO 2002]"), {2003.5, 2002}));
 }
@@ -127,20 +128,21 @@ TEST_F(FieldInputs, ABareYearCountsWholeAmongCalendarDates) {
 
 TEST_F(FieldInputs, AgesCountBackUnlessThereAreDates) {
   EXPECT_TRUE(near(dates("name,age\na_1_,41000\nb,[10:20]"), {-41000, -15}));
+  EXPECT_TRUE(near(dates("name,Age (years)\na_1_,10\nb,20"), {-10, -20}));
   EXPECT_TRUE(near(dates("a_1_,3\nb,2001", true), {-3, -2001}));
   EXPECT_TRUE(near(dates("name,age,when\na_1_,41,2003.5\nb,7,2001.5"), {2003.5, 2001.5}));
   EXPECT_THAT(warnings, Not(says("serial")));
 }
 
 TEST_F(FieldInputs, CharsetsMayNameTheirOwnFilesAndLeaveSitesOut) {
-  write_file("one gene.fasta", ">a\nACGT\n>b\nAC-A\n>c\nGCGA\n");
+  write_file("one gene.fasta", ">a first\nACGT\n>b\nAC-A\n>C\nGCGA\n");
   write_file("two.phy", "2 3\nc TAC\na TA-\n");
   Alignment alignment;
   const std::vector<PartitionSpec> specs = read_partitions(
       write_file(
           "p.nex",
           "#nexus\nbegin sets; charset x = 'one gene.fasta': 1-3; charset y = two.phy: DNA, *;"),
-      alignment, Model::parse("K80{3}"));
+      alignment, {"a", "b", "c"}, Model::parse("K80{3}"));
   EXPECT_THAT(columns_left_out(specs, alignment.length()), ElementsAre(3));
   const Tree tree = parse_tree("(a:0.1,b:0.2,c:0.3);");
   const Likelihood likelihood(make_partitions(alignment, tree.tip_names(), specs, warn));

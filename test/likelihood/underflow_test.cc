@@ -97,13 +97,17 @@ void expect_exact(const Tree& tree, const Alignment& alignment, Engine engine) {
   EXPECT_TRUE(near({got.log_likelihood, slope}, want, 1e-9));
   EXPECT_TRUE(std::isfinite(got.gradient["category_rates"][0]));
 
-  // The slope in a length of zero has no bound, and is capped.
-  std::vector<double> unit(direction.size());
-  unit[1] = 1;
-  const double at_zero = exact(tree, alignment, unit)[1];
+  // The slopes in lengths of zero have no bound, and are capped.
   const std::vector<double>& slopes = got.gradient["branch_lengths"];
+  std::vector<double> of_zeros(direction.size());
+  slope = 0;
+  for (int node = 0; node < tree.root(); ++node) {
+    if (tree.lengths()[node] == 0) of_zeros[node] = 2 + std::cos(node);
+    slope += of_zeros[node] * slopes[node];
+  }
   if (std::ranges::max(slopes) < 1e250) {
-    EXPECT_NEAR(slopes[1], at_zero, 1e-9 * (1 + std::abs(at_zero)));
+    const double at_zero = exact(tree, alignment, of_zeros)[1];
+    EXPECT_NEAR(slope, at_zero, 1e-9 * (1 + std::abs(at_zero)));
   }
 
   const std::vector<double>& states = got.sites[0].ancestral_states;
@@ -147,6 +151,15 @@ TEST(Underflow, TheSlopeInALengthOfZeroSurvivesALongLadder) {
   for (const Engine engine : {Engine::kNative, Engine::kGraph}) {
     expect_exact(shape.with_lengths(lengths), alignment, engine);
   }
+}
+
+// Below the branch, one state is far out of range, and above it the others are not.
+TEST(Underflow, TheSlopeInALengthOfZeroCountsStatesOutOfRange) {
+  const Tree tree =
+      parse_tree("((((a:1e-300,b:1e-300,c:1e-300,d:1e-300):0,e:1):0,f:1):1e-30,g:1);");
+  const Alignment alignment{
+      {{"a", "A"}, {"b", "A"}, {"c", "A"}, {"d", "C"}, {"e", "G"}, {"f", "T"}, {"g", "G"}}};
+  for (const Engine engine : testing::kEngines) expect_exact(tree, alignment, engine);
 }
 
 TEST(Underflow, SecondDerivativesAndAncestorsAgreeOnAnOutbreaksLadder) {

@@ -59,7 +59,8 @@ class CommandLine {
         ->add_option("--compute", flags.outputs,
                      more +
                          "gradient, prior_gradient, hvp, hessian, score_products, "
-                         "site_log_likelihoods, site_rates or ancestral_states; repeat it, or use "
+                         "site_log_likelihoods, site_rates, site_classes or ancestral_states; "
+                         "repeat it, or use "
                          "commas")
         ->type_name("NAME")
         ->delimiter(',')
@@ -89,7 +90,9 @@ class CommandLine {
 
   void describe_fit() {
     CLI::App* command = add_command("fit", "Estimate lengths, dates and models by their maximum");
-    add_outputs(command, "standard_errors, ");
+    add_outputs(command, "standard_errors, positive_selection, ");
+    command->add_flag("--no-standard-errors", flags.skips_standard_errors,
+                      "Leave them out, which saves time");
     CLI::Option* prefix = add_prefix(command, "the tree, a job at the optimum and an HTML page");
     command->add_flag("--mcmctree", files.wants_mcmctree, "Also write in.BV and its rooted tree")
         ->needs(prefix);

@@ -53,12 +53,12 @@ Value cos(Value x);
 Value tanh(Value x);
 /// `1 / (1 + exp(-x))`
 template <class = void>
-Value sigmoid(Value x);
+[[gnu::visibility("default")]] Value sigmoid(Value x);
 template <class = void>
-Value erf(Value x);
+[[gnu::visibility("default")]] Value erf(Value x);
 /// The logarithm of the absolute value of the gamma function.
 template <class = void>
-Value lgamma(Value x);
+[[gnu::visibility("default")]] Value lgamma(Value x);
 Value abs(const Value& x);
 Value floor(Value x);
 
@@ -89,7 +89,7 @@ Value ones(const Extents& extents);
 Value arange(std::int64_t count);
 /// The identity matrix.
 template <class = void>
-Value eye(std::int64_t size);
+[[gnu::visibility("default")]] Value eye(std::int64_t size);
 /// The leading extent of `x`, as an integer scalar.
 Value length(const Value& x);
 
@@ -103,7 +103,7 @@ Value transpose(Value x, std::vector<int> axes);
 Value transpose(Value x);
 /// Makes axis `from` axis `to`, and keeps the order of the others.
 template <class = void>
-Value move_axis(Value x, int from, int to);
+[[gnu::visibility("default")]] Value move_axis(Value x, int from, int to);
 
 // Joining and cutting. Where no axis is given, it is the leading one.
 
@@ -114,12 +114,14 @@ Value stack(Values parts);
 Value stack_along(Values parts, int axis);
 /// The inverse of `concat`: parts of these extents, which must add up to that of `x`.
 template <class = void>
-Values split(Value x, const std::vector<std::int64_t>& sizes);
+[[gnu::visibility("default")]] Values split(Value x, const std::vector<std::int64_t>& sizes);
 template <class = void>
-Values split(Value x, const std::vector<std::int64_t>& sizes, int axis);
+[[gnu::visibility("default")]] Values split(Value x, const std::vector<std::int64_t>& sizes,
+                                            int axis);
 /// From `begin` up to, and without, `end`. If the extent is known, negative ones count from it.
 template <class = void>
-Value slice(Value x, std::int64_t begin, std::int64_t end, int axis = 0);
+[[gnu::visibility("default")]] Value slice(Value x, std::int64_t begin, std::int64_t end,
+                                           int axis = 0);
 
 // Reductions.
 
@@ -132,10 +134,10 @@ Value max(Value x, int axis);
 Value logsumexp(const Value& x, int axis);
 /// `exp(x)`, scaled to sum to 1 along the axis.
 template <class = void>
-Value softmax(const Value& x, int axis = -1);
+[[gnu::visibility("default")]] Value softmax(const Value& x, int axis = -1);
 /// Each entry plus those before it along the axis, as reals.
 template <class = void>
-Value cumsum(Value x, int axis = -1);
+[[gnu::visibility("default")]] Value cumsum(Value x, int axis = -1);
 /// For each entry of a real vector, how many come before it in a stable sort. NaN comes last.
 Value ranks(Value x);
 

@@ -1,10 +1,12 @@
 #include "src/analyses/fit/expansion.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "felsen/fit.h"
 #include "src/analyses/fit/mode.h"
 #include "src/analyses/monitoring.h"
+#include "src/likelihood/whole_likelihood.h"
 #include "src/support/fail.h"
 
 namespace felsen {
@@ -29,21 +31,27 @@ Tree derooted(const Tree& rooted) {
   std::vector<int> parents;
   std::vector<double> lengths;
   std::vector<std::string> labels;
+  std::vector<int> marks;
   for (const int node : order) {
     numbers[node] = static_cast<int>(parents.size());
     parents.push_back(numbers[rooted.parents()[node]]);
     lengths.push_back(rooted.lengths()[node] + (node == joined ? rooted.lengths()[removed] : 0));
     labels.push_back(rooted.is_tip(node) ? rooted.labels()[node] : "");
+    if (!rooted.marks().empty()) marks.push_back(rooted.marks()[node]);
   }
   labels.emplace_back();
-  return {std::move(parents), std::move(lengths), std::move(labels)};
+  if (!marks.empty() && rooted.marks()[removed] != rooted.marks()[joined]) {
+    fail("MCMCTree joins the two branches at the root, and they have different marks");
+  }
+  return Tree(std::move(parents), std::move(lengths), std::move(labels))
+      .with_marks(std::move(marks));
 }
 
 std::vector<Expansion> expand_partitions(const Fit& fitted, const Monitor& monitor) {
   const JointModel& whole = JointModel::of(fitted.posterior);
   const Likelihood& likelihood = whole.likelihood;
   const Tree unrooted = derooted(
-      whole.tree.with_lengths(whole.likelihood_values(whole.parameters.tensors())[0].to_vector()));
+      fitted.tree.with_lengths(whole.likelihood_values(whole.parameters.tensors())[0].to_vector()));
 
   std::vector<Expansion> expansions;
   for (Partition partition : likelihood.partitions()) {
@@ -51,8 +59,10 @@ std::vector<Expansion> expand_partitions(const Fit& fitted, const Monitor& monit
     JointModel own(Likelihood({partition}, likelihood.options(), {}, likelihood.processes()),
                    unrooted, {});
     auto next = own.parameters.list().begin() + 1;
-    for (std::size_t position = 0; position < whole.table.size(); ++position) {
-      if (whole.table[position].partition != expansions.size()) continue;
+    const WholeLikelihood& parts = *WholeLikelihood::of(likelihood);
+    for (const std::size_t among_models :
+         parts.positions(expansions.size()) | std::views::drop(1)) {
+      const std::size_t position = among_models + whole.table.size() - parts.table().size();
       const std::vector<double>& values = whole.parameters.list()[position].values;
       if (whole.table[position].role == Role::kRelativeRate) {
         for (double& length : own.parameters.list()[0].values) length *= values[0];

@@ -14,18 +14,24 @@
 namespace felsen {
 namespace {
 
-/// With more free entries than this, standard errors must be asked for.
+/// With more free entries than this, each counted once per class, standard errors must be asked
+/// for.
 constexpr std::size_t kMostForStandardErrors = 500;
 
 void add_standard_errors(Fit& fitted, const FitOptions& options, const Monitor& monitor) {
   const std::size_t free = fitted.parameters.free_entries().size();
   if (!options.standard_errors.value_or(true)) return;
+  const WholeLikelihood& whole = *WholeLikelihood::of(fitted.posterior.likelihood());
+  int classes = 1;
+  for (std::size_t i = 0; i < whole.partitions().size(); ++i)
+    classes = std::max(classes, whole.part(i).model().classes());
   if (!fitted.converged) {
     fitted.notes.emplace_back("There are no standard errors, since the fit has not converged.");
-  } else if (free > kMostForStandardErrors && !options.standard_errors.has_value()) {
-    fitted.notes.push_back(fmt::format(
-        "With {} free entries, standard errors are left out unless standard_errors are asked for.",
-        free));
+  } else if (free * classes > kMostForStandardErrors && !options.standard_errors.has_value()) {
+    fitted.notes.push_back(
+        fmt::format("With {} free entries{}, standard errors are left out unless standard_errors "
+                    "are asked for.",
+                    free, classes > 1 ? fmt::format(" and {} classes", classes) : ""));
   } else {
     show_progress(monitor, "standard errors");
     const auto add = [&] {
@@ -43,8 +49,25 @@ void require_within_limits(const JointModel& model, const FitOptions& options) {
   Request request = options.request;
   request.hessian = request.hessian || options.standard_errors.value_or(false);
   require_suitable(request, model.parameters);
-  require_small_results(*WholeLikelihood::of(model.likelihood),
-                        model.likelihood_parameters(model.parameters), request);
+  require_results_by_site(*WholeLikelihood::of(model.likelihood),
+                          model.likelihood_parameters(model.parameters), request);
+}
+
+/// Those of the substitution models that lie on a bound.
+std::vector<std::string> estimates_on_bounds(const JointModel& model) {
+  std::vector<std::string> found;
+  for (std::size_t position =
+           model.table.size() + 1 - WholeLikelihood::of(model.likelihood)->table().size();
+       position < model.table.size(); ++position) {
+    const Parameter& parameter = model.parameters.list()[position];
+    for (std::size_t i = 0; i < parameter.values.size(); ++i) {
+      const auto [low, high] = model.range_of(position, i);
+      const double value = parameter.values[i];
+      if (parameter.is_fixed(i) || (value > low && value < high - 1e-12)) continue;
+      found.push_back(fmt::format("{} = {:.6g}", parameter.label(i), value));
+    }
+  }
+  return found;
 }
 
 /// The density of the heights is highest where those that no change holds apart have merged.
@@ -85,6 +108,10 @@ Fit fit(const Likelihood& likelihood, const Tree& tree, const PosteriorOptions& 
   }
 
   std::vector<std::string> notes = hold_units(joint);
+  if (const std::vector<std::string> bounded = estimates_on_bounds(joint); !bounded.empty()) {
+    tell(monitor.warn, "these estimates lie on a boundary of the model: {}", shown_list(bounded));
+    notes.push_back("On a boundary of the model: " + shown_list(bounded) + ".");
+  }
   if (const std::optional<std::string> bias = bias_of_joint_mode(joint)) {
     tell(monitor.warn, "{}", *bias);
     notes.push_back(to_upper(bias->front()) + bias->substr(1) + ".");

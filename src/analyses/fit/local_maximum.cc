@@ -24,7 +24,11 @@ class Curvatures {
     }
     for (std::size_t i = 0; i < coordinates.axes().size(); ++i) {
       const auto& [position, entry, link] = coordinates.axes()[i];
-      if (!model.makes_lengths(position)) probes_[{groups[position], entry}].push_back(i);
+      // The odds of many shares are nearly independent, and so need only a few differences.
+      const bool has_many_shares =
+          model.is_simplex(position) && model.table[position].values.size() > 8;
+      if (!model.makes_lengths(position))
+        probes_[{groups[position], has_many_shares ? entry % 3 : entry}].push_back(i);
     }
   }
 

@@ -14,8 +14,8 @@ namespace {
 constexpr double kWorthwhile = 1e-3;
 constexpr int kMostCycles = 200;
 
-/// Gives the parameters that may have more than one mode their start of this number, and returns
-/// whether there were any. See `Declaration::restarts`.
+/// Gives the parameters that may have more than one mode their start of this number, with the
+/// entries that it holds fixed, and returns whether there were any. See `Declaration::restarts`.
 bool restart(JointModel& model, std::size_t number) {
   std::map<std::optional<std::size_t>, std::vector<std::size_t>> by_partition;
   for (std::size_t position = 0; position < model.table.size(); ++position) {
@@ -28,9 +28,15 @@ bool restart(JointModel& model, std::size_t number) {
   bool has_changed = false;
   for (const auto& [partition, rivals] : by_partition) {
     for (const std::size_t position : rivals) {
-      std::vector<double>& values = model.parameters.list()[position].values;
-      if (rivals.size() == 1 && values[0] > model.table[position].plateau) continue;
-      values = model.table[position].restarts[number];
+      const ParameterTable::Row& row = model.table[position];
+      Parameter& parameter = model.parameters.list()[position];
+      // A linked parameter may have rivals in any partition.
+      const bool has_rival =
+          rivals.size() > 1 || (by_partition.contains({}) && by_partition.size() > 1);
+      if (!has_rival && parameter.values[0] > row.plateau) continue;
+      const auto& [values, held] = row.restarts[number];
+      if (!values.empty()) parameter.values = values;
+      if (held) model.parameters.fix(parameter.label(*held));
       has_changed = true;
     }
   }
@@ -48,8 +54,8 @@ class ModeFinder {
       const Parameters found = model_.parameters;
       if (!restart(model_, number)) break;
       try {
-        if (LocalMaximum other = settle(); other.value > best.value + kWorthwhile) {
-          best = std::move(other);
+        if (std::optional<LocalMaximum> other = higher_peak(found, best.value)) {
+          best = *std::move(other);
           continue;
         }
       } catch (const InputError&) {
@@ -73,8 +79,29 @@ class ModeFinder {
     return !is_stopped_;
   }
 
-  LocalMaximum step(bool has_kinks) {
+  /// From a restart, whose holds are dropped on the way. A rough climb tells whether to go on. At a
+  /// tie, the peak of a nested model is taken.
+  std::optional<LocalMaximum> higher_peak(const Parameters& before, double best) {
+    constexpr double kRoughTolerance = 0.01;
+    constexpr double kLeftByRoughClimb = 0.05;
+    const bool is_nested = model_.parameters.free_entries().size() < before.free_entries().size();
+    if (!model_.time_model &&
+        step(false, kRoughTolerance).value < best - (is_nested ? kLeftByRoughClimb : 0)) {
+      return std::nullopt;
+    }
+    if (is_nested) {
+      settle();
+      for (std::size_t i = 0; i < before.list().size(); ++i)
+        model_.parameters.list()[i].fixed = before.list()[i].fixed;
+    }
+    LocalMaximum peak = settle();
+    const double needed = is_nested && peak.converged ? -1e-7 : kWorthwhile;
+    return peak.value > best + needed ? std::optional(std::move(peak)) : std::nullopt;
+  }
+
+  LocalMaximum step(bool has_kinks, double tolerance = 0) {
     MaximizeOptions options = options_;
+    options.tolerance = std::max(options.tolerance, tolerance);
     options.has_kinks = has_kinks;
     options.most_iterations -= std::min(iterations_, options.most_iterations);
     options.goes_on = std::bind_front(&ModeFinder::goes_on, this);

@@ -110,7 +110,7 @@ std::optional<RootToTip> choose_start(JointModel& model, const Monitor& monitor)
   if (model.time_tree) {
     line = choose_times(model, monitor);
   } else {
-    choose_lengths(model);
+    choose_lengths(model, monitor);
   }
   move_into_ranges(model);
   model.require_valid();

@@ -26,7 +26,7 @@ std::vector<double> unclocked_lengths(const JointModel& model, const Monitor& mo
     parameter.values = model.parameters[parameter.name];
     parameter.fixed.assign(parameter.values.size(), true);
   }
-  choose_lengths(unclocked);
+  choose_lengths(unclocked, monitor);
   unclocked.require_possible();
   find_mode(unclocked, {.tolerance = 0.05,
                         .most_iterations = 40,
@@ -117,7 +117,7 @@ void suit_tree_prior(JointModel& model) {
 
 }  // namespace
 
-void choose_lengths(JointModel& model) {
+void choose_lengths(JointModel& model, const Monitor& monitor) {
   Parameter& lengths = model.parameters.list()[0];
   const std::vector<double> given = lengths.values;
   std::vector<double> valid;
@@ -128,6 +128,7 @@ void choose_lengths(JointModel& model) {
   std::vector<double> best;
   double highest = 0;
   for (const double wanted : {mean, 0.2, 0.03, 5e-3, 5e-4}) {
+    if (!best.empty() && is_cancelled(monitor)) break;
     for (std::size_t i = 0; i < given.size(); ++i) {
       if (lengths.is_fixed(i)) continue;
       const double length = std::isfinite(given[i]) ? given[i] / mean * wanted : wanted;

@@ -37,7 +37,10 @@ Link optimizing_link(const Declaration& parameter, double value, Interval range,
                                        : Interval{value / kWidestFactor, value * kWidestFactor});
       return {Link::kSoft, range, range.low};
     default:
-      return {Link::kSoft, range & Interval{0, std::max(value, kLargestRate)}, 0.01};
+      return {Link::kSoft,
+              range & Interval{0, std::max(value,
+                                           parameter.tried ? parameter.tried->high : kLargestRate)},
+              std::max(0.01, parameter.limits.low)};
   }
 }
 
@@ -126,8 +129,9 @@ void Coordinates::choose_plain_numbers() {
 
 void Coordinates::add_shares(Shares shares, std::vector<bool>& is_held) {
   if (shares.places.empty()) return;
-  const auto largest = std::ranges::max_element(shares.places, {},
-                                                [&](std::int64_t place) { return plain_[place]; });
+  const auto largest = std::ranges::max_element(
+      shares.places.begin() + (shares.keeps_first ? 1 : 0), shares.places.end(), {},
+      [&](std::int64_t place) { return plain_[place]; });
   std::swap(shares.weights[largest - shares.places.begin()], shares.weights.back());
   std::swap(*largest, shares.places.back());
   if (plain_[shares.places.back()] == 0) {
@@ -156,6 +160,8 @@ void Coordinates::add_all_shares(std::vector<bool>& is_held) {
       for (std::size_t i = 0; i < parameter.values.size(); ++i) {
         if (!parameter.is_fixed(i)) own.places.push_back(offsets_[position] + i);
       }
+      own.keeps_first = row.parts_last_share_first && !has_fixed_entry(parameter);
+      if (own.keeps_first) std::ranges::rotate(own.places, own.places.end() - 1);
       own.weights.assign(own.places.size(), 1);
       add_shares(std::move(own), is_held);
     }

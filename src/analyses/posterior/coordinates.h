@@ -74,6 +74,8 @@ class Coordinates {
     std::vector<std::int64_t> places;
     std::vector<double> weights;
     double total = 0;
+    /// Even if it is the largest.
+    bool keeps_first = false;
   };
   struct Point {
     ad::Values values;

@@ -71,14 +71,14 @@ Evaluation evaluate_with_clock(const JointModel& model, const Request& request) 
     result.gradient.set_free_entries(both[1].doubles());
     result.sites.resize(model.likelihood.partitions().size());
   }
+  Request by_site = request;
+  by_site.gradient = by_site.hessian = false;
+  by_site.direction.reset();
   if (!has_gradient || request.score_products || request.site_log_likelihoods ||
-      request.site_rates || request.ancestral_states) {
+      request.site_rates || request.ancestral_states || request.site_classes ||
+      request.positive_selection) {
     Evaluation own =
-        model.likelihood.evaluate(model.topology, model.likelihood_parameters(at),
-                                  {.score_products = request.score_products,
-                                   .site_log_likelihoods = request.site_log_likelihoods,
-                                   .site_rates = request.site_rates,
-                                   .ancestral_states = request.ancestral_states});
+        model.likelihood.evaluate(model.topology, model.likelihood_parameters(at), by_site);
     result.log_likelihood = own.log_likelihood;
     result.sites = std::move(own.sites);
     if (request.score_products && has_free) {

@@ -144,7 +144,7 @@ bool JointModel::is_simplex(std::size_t position) const {
 }
 
 Interval JointModel::range_of(std::size_t position, std::size_t entry) const {
-  Interval range = felsen::range_of(table[position].domain);
+  Interval range = felsen::range_of(table[position].domain) & table[position].limits;
   for (const Prior& prior : priors) {
     if (selects(prior.target, position, entry)) range = range & prior.distribution.support();
   }
@@ -213,7 +213,9 @@ std::optional<double> JointModel::root_date(const Parameters& at) const {
 
 Tree JointModel::tree_at(const Parameters& at) const {
   const std::vector<double>& first = at.list()[0].values;
-  return time_tree ? time_tree->with_heights(first) : tree.with_lengths(first);
+  const Tree own = time_tree ? time_tree->with_heights(first) : tree.with_lengths(first);
+  return own.with_marks(WholeLikelihood::of(likelihood)->uses_marks() ? tree.marks()
+                                                                      : std::vector<int>());
 }
 
 }  // namespace felsen

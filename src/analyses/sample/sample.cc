@@ -76,12 +76,19 @@ class Run {
   void take_turn(std::size_t number) {
     Chain& chain = chains_[number];
     auto& rows = sampled_.draws.chains[number];
-    for (int i = 0; i < kIterationsPerTurn && !is_cancelled(monitor_); ++i) {
+    const auto iterate = [&] {
       if (chain.warmth() < 1) {
         chain.warm_up();
       } else if (rows.size() < sampled_.options.draws) {
         rows.push_back(row_of(chain.draw(), coordinates_, sampled_.options.method));
       }
+    };
+    for (int i = 0; i < kIterationsPerTurn; ++i) {
+      const std::vector<double> before = chain.save();
+      if (unless_cancelled(monitor_, sampled_.posterior.likelihood().processes(), iterate))
+        continue;
+      chain.restore(before);
+      return;
     }
   }
 

@@ -63,6 +63,25 @@ void set_values(PartitionSpec& spec, NamedValues& values) {
   });
 }
 
+/// Takes those of the linked parameters out of `values`, or else from the first partition that has
+/// them.
+void link_values(std::vector<PartitionSpec>& specs, NamedValues& values,
+                 const SimulateOptions& options) {
+  NamedValues shared;
+  for (PartitionSpec& spec : specs) {
+    if (spec.linked.empty()) continue;
+    const Alphabet alphabet = spec.alphabet_for({.type = options.type, .symbols = options.symbols});
+    const auto no_counts = [&] { return std::vector<double>(alphabet.states().size()); };
+    const Parameters own = SiteModel(spec.model, alphabet, {no_counts}, {}).table().parameters();
+    for (const std::string& name : spec.linked) {
+      const std::vector<double>& first = at_place("linked, in the partition " + shown(spec.name),
+                                                  [&]() -> auto& { return own[name]; });
+      shared.insert(values.extract(name));
+      spec.model.values[name] = shared.try_emplace(name, first).first->second;
+    }
+  }
+}
+
 Alignment simulate_columns(const Tree& tree, const PartitionSpec& spec, const Alphabet& alphabet,
                            std::uint64_t seed, const Warn& warn) {
   const std::size_t width = alphabet.type == DataType::kCodon ? 3 : 1;
@@ -99,6 +118,7 @@ Alignment simulate_partitions(const Tree& tree, std::vector<PartitionSpec> parti
   const Tree scaled =
       model.clock ? in_substitutions(tree, model, values, options.seed, warn) : tree;
   for (PartitionSpec& spec : partitions) set_values(spec, values);
+  link_values(partitions, values, options);
   if (!values.empty()) fail("simulate has no parameter {}", shown(values.begin()->first));
 
   const Alignment declared{.type = options.type, .symbols = options.symbols};

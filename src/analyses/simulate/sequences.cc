@@ -7,6 +7,7 @@
 #include "felsen/ad/ops.h"
 #include "felsen/rates.h"
 #include "src/models/site_model.h"
+#include "src/phylo/marks.h"
 #include "src/support/fail.h"
 #include "src/support/limits.h"
 
@@ -110,8 +111,18 @@ Alignment simulate(const Tree& tree, const Model& model, const Alphabet& alphabe
     tell(warn, "frequencies are not given, and are taken to be equal");
     return std::vector<double>(letters.size());
   };
-  const SubstitutionProcess process = at_place(
-      "model", [&] { return SiteModel(model, alphabet, {no_counts}, warn).initial_process(); });
+  const std::vector<int> marks = marks_of(tree);
+  Model own = model;
+  own.highest_mark = std::ranges::max(marks);
+  const SiteModel site_model =
+      at_place("model", [&] { return SiteModel(own, alphabet, {no_counts}, warn); });
+  if (site_model.marks() > 1) {
+    require_marks(tree, marks, site_model.marks());
+  } else if (!tree.marks().empty()) {
+    tell(warn, "the tree's marks are ignored: only the selections branch, A and A1 use them");
+  }
+  const SubstitutionProcess process =
+      site_model.initial_process(ad::indices({marks.begin(), marks.end()}));
 
   constexpr std::size_t kLeastDrawn = 10'000;
   const bool only_variable = model.has_lewis_correction;

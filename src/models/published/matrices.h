@@ -19,5 +19,14 @@ std::span<const PublishedMatrix> general_matrices();
 std::span<const PublishedMatrix> qmaker_matrices();
 std::span<const PublishedMatrix> organelle_matrices();
 std::span<const PublishedMatrix> virus_matrices();
+std::span<const PublishedMatrix> lg4_matrices();
+
+struct PublishedProfiles {
+  std::string_view name;
+  /// For each class: its weight, then its frequencies.
+  std::string_view numbers;
+};
+
+std::span<const PublishedProfiles> published_profiles();
 
 }  // namespace felsen

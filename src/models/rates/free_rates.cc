@@ -23,14 +23,14 @@ std::vector<Declaration> declare(int count) {
            .is_list = true,
            .prior = Distribution{Distribution::kLognormal, {0, 2}},
            .partner = kWeights,
-           .restarts = {of_shape(0.4), of_shape(3), exp(steps * (5.0 / count)).to_vector()}},
+           .restarts = {{of_shape(0.4)}, {of_shape(3)}, {exp(steps * (5.0 / count)).to_vector()}}},
           {.name = kWeights,
            .meaning = "of the categories, with the sum 1",
            .domain = Domain::kSimplex,
            .defaults = equal,
            .is_list = true,
            .prior = Distribution{Distribution::kDirichlet, {1}},
-           .restarts = {equal, equal, falling}}};
+           .restarts = {{equal}, {equal}, {falling}}}};
 }
 
 SubstitutionProcess split_classes(const SubstitutionProcess& process, const ad::Values& x,

@@ -11,7 +11,7 @@ inline Declaration declare_invariant() {
           .domain = Domain::kProportion,
           .defaults = {0.1},
           .prior = Distribution{Distribution::kBeta, {1, 1}},
-          .restarts = {{0}, {0.5}}};
+          .restarts = {{{0}}, {{0.5}}}};
 }
 
 }  // namespace felsen

@@ -17,7 +17,7 @@ RateModel shape_model(std::string name, std::string summary, std::vector<std::st
       .computable = computable,
       .tried = Interval{2 * limits::kSmallestShape, limits::kLargestShape / 10},
       .starts = {0.1, 100},
-      .restarts = {{0.3}, {2}},
+      .restarts = {{{0.3}}, {{2}}},
       .plateau = 0.03};
   return {.name = std::move(name),
           .summary = std::move(summary),

@@ -23,13 +23,12 @@ std::int64_t kind_of_change(const SenseCodon& a, const SenseCodon& b) {
 }
 
 Substitution gy94(const Alphabet& alphabet) {
-  const Declaration omega{.name = "omega",
-                          .meaning = "the rate of changes of amino acid over that of the others",
-                          .defaults = {0.5},
-                          .prior = Distribution{Distribution::kLognormal, {-1, 2}}};
-  return {{declare_kappa("the rate of transitions over that of transversions"), omega},
+  return {{declare_codon_kappa(), declare_omega({0.5}, false)},
           [code = alphabet.genetic_code](const ad::Values& x, const Value& frequencies) {
-            return reversible_process(codon_exchange_rates(x[0], x[1], code), frequencies);
+            SubstitutionProcess process =
+                reversible_process(codon_exchange_rates(x[0], x[1], code), frequencies);
+            process.changes = codon_changes(code);
+            return process;
           }};
 }
 
@@ -50,6 +49,19 @@ Value codon_exchange_rates(const Value& kappa, const Value& omega, int genetic_c
   return gather(
       ad::concat({ad::tensor({0, 1}), listed(kappa), listed(omega), listed(kappa * omega)}),
       ad::indices(kinds));
+}
+
+Declaration declare_codon_kappa() {
+  return declare_kappa("the rate of transitions over that of transversions");
+}
+
+Value codon_changes(int genetic_code) {
+  const std::vector<SenseCodon> codons = sense_codons(genetic_code);
+  std::vector<std::int64_t> flags;
+  for (const SenseCodon& from : codons) {
+    for (const SenseCodon& to : codons) flags.push_back(kind_of_change(from, to) > 0 ? 1 : 0);
+  }
+  return ad::indices(flags, {std::ssize(codons), std::ssize(codons)});
 }
 
 void add_gy94(Catalog& catalog) {

@@ -28,6 +28,15 @@ Declaration declare_kappa(std::string meaning) {
           .prior = Distribution{Distribution::kLognormal, {1, 1.25}}};
 }
 
+Declaration declare_class_weights(std::vector<double> defaults) {
+  return {.name = "class_weights",
+          .meaning = "of the classes of sites, with the sum 1",
+          .domain = Domain::kSimplex,
+          .defaults = std::move(defaults),
+          .is_list = true,
+          .prior = Distribution{Distribution::kDirichlet, {1}}};
+}
+
 Declaration declare_rates(std::string meaning, std::vector<std::string> entry_names) {
   return {.name = "rates",
           .meaning = std::move(meaning),
