@@ -158,6 +158,7 @@ std::vector<Case> tree_cases() {
       {"discrete_gamma",
        {{}},
        [](X x) { return Values{gamma_rates(x[0], 3), gamma_median_rates(x[0], 3)}; }},
+      {"beta_medians", {{2}}, one([](X x) { return beta_medians(x[0], 3); })},
       {"binary_exponents powers_of_two", {{3}}, one([](X x) {
          return x[0] * powers_of_two(binary_exponents(x[0]));
        })},

@@ -38,6 +38,7 @@ felsen_binary(
     tags = ["manual"],
     deps = [
         "//:felsen",
+        "//src/io",
         "//src/job",
         "//src/kernels",
         "//src/likelihood",

@@ -11,6 +11,7 @@ felsen_library(
         "//src/models:__pkg__",
         "//src/report:__pkg__",
         "//test:__subpackages__",
+        "//tools:__pkg__",
     ],
     deps = [
         "//include:io",

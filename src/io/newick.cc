@@ -171,10 +171,11 @@ class Parser {
   }
 
   void add_node(bool is_tip) {
+    const bool is_quoted = is_quote(skip_within_node());
     std::string label = read_label();
-    // A tip's name may end so by chance, which only the sequences can tell.
-    if (!is_tip) take_mark(label);
     read_marks();
+    // A quoted label is text if a mark follows. Of a tip's name, only the sequences can tell.
+    if (!is_tip && !(is_quoted && branch_marks_.contains(nodes_.parents.size()))) take_mark(label);
     double length = kMissing;
     const bool followed_whole_number = std::exchange(last_length_was_whole_, false);
     if (text_.accept(':')) {

@@ -6,6 +6,7 @@
 
 #include "felsen/io.h"
 #include "src/io/tokens.h"
+#include "src/phylo/marks.h"
 
 namespace felsen {
 
@@ -23,8 +24,10 @@ std::string to_newick(const Tree& tree, std::span<const std::string> notes) {
       text += ')';
     }
     text += quoted_if_needed(tree.labels()[node]);
-    if (node < std::ssize(tree.marks()) && tree.marks()[node] > 0)
-      text += fmt::format(" #{}", tree.marks()[node]);
+    // A label that ends like a mark would be read as one, unless the true one follows.
+    const int mark = node < std::ssize(tree.marks()) ? tree.marks()[node] : 0;
+    if (mark > 0 || (!tree.is_tip(node) && split_mark(tree.labels()[node])))
+      text += fmt::format(" #{}", mark);
     if (!notes.empty() && !notes[node].empty()) text += "[&" + notes[node] + "]";
     if (node != tree.root() && !std::isnan(tree.lengths()[node])) {
       text += fmt::format(":{}", tree.lengths()[node]);

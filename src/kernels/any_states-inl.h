@@ -34,6 +34,8 @@ class AnyStates {
         const std::size_t count = std::min(kRowsAtOnce, step.row_count - first);
         const Out own = step.own.messages + (slab * step.own.slab_stride + first * width);
         gather_partials(step, {slab, first, count, width}, partials);
+        if (first == 0 && slab + 1 < layout.categories)
+          prefetch(step.matrices + (slab + 1) * states * states, states * states);
         multiply<N>({partials, width, 1, transposed, own, count, states, width});
         for (std::size_t i = 0; i < count * width; i += N::kLanes) {
           smallest = hn::Min(smallest, N::load(own + i).value);
@@ -56,6 +58,7 @@ class AnyStates {
         const Rows rows{slab, first, std::min(kRowsAtOnce, step.row_count - first), width};
         const In adjoints = step.own.adjoints + (slab * step.own.slab_stride + first * width);
         gather_partials(step, rows, partials);
+        if (first == 0) prefetch(step.matrix_adjoints + slab * states * states, states * states);
         multiply<N>({adjoints, 1, width, partials, sums, states, rows.count, width, first > 0});
         if (!step.right.rows) continue;
         multiply<N>({adjoints, width, 1, matrix, of_partials, rows.count, states, width});
@@ -82,6 +85,14 @@ class AnyStates {
       return slab * child.table.slab_stride + child.rows[first + row] * width;
     }
   };
+
+  /// A matrix arrives while the product before it is computed.
+  static HWY_INLINE void prefetch(In numbers, std::size_t count) {
+    for (std::size_t i = 0; i < count; i += 8) {
+      __builtin_prefetch(numbers.value + i, 0, 2);
+      if constexpr (N::kIsDual) __builtin_prefetch(numbers.tangent + i, 0, 2);
+    }
+  }
 
   static HWY_INLINE void gather_partials(const Step& step, const Rows rows, Out partials) {
     for (std::size_t row = 0; row < rows.count; ++row, partials = partials + rows.width) {

@@ -53,6 +53,7 @@ class Uniformization {
     series_ = new_series();
     for (std::size_t k = 0; k < powers_.size(); factor /= static_cast<double>(++k)) {
       squares_.scaled_copy(powers_[k], squares_.width, factor, term(series_, k), states_);
+      clear(term(series_, k) + size_, series_.stride - size_);
     }
   }
 
@@ -72,7 +73,10 @@ class Uniformization {
 
   void backward() {
     if (arrays_.length_adjoints) differentiate_series();
-    if (arrays_.rate_adjoints) series_adjoint_ = new_series();
+    if (arrays_.rate_adjoints) {
+      series_adjoint_ = new_series();
+      clear(series_adjoint_.coefficients, powers_.size() * series_adjoint_.stride);
+    }
     std::size_t first = 0;
     for (const auto [n, halvings] : long_branches_) {
       pull_back(first, points(first, n - first), arrays_.matrix_adjoints + start_of(first));
@@ -109,7 +113,7 @@ class Uniformization {
 
   Polynomial<N> new_series() const {
     const std::size_t stride = round_up(size_, N::kLanes);
-    return {scratch_.take_zeros(powers_.size() * stride), size_, stride};
+    return {scratch_.take(powers_.size() * stride), size_, stride};
   }
 
   static Out term(const Polynomial<N>& series, std::size_t k) {
@@ -239,7 +243,7 @@ class Uniformization {
   /// `mu` counts as a constant, since the series is exact for any value of it.
   void pull_back_powers() const {
     const std::size_t width = squares_.width;
-    const Out of_powers = scratch_.take_zeros(powers_.size() * squares_.area);
+    const Out of_powers = scratch_.take(powers_.size() * squares_.area);
     const Out of_b = of_powers + squares_.area;
     const Out spare = scratch_.take(squares_.area);
     double factor = 1;

@@ -10,6 +10,11 @@
 
 namespace felsen::kernels {
 
+/// The cap on the derivative in a zero, which has no bound. It leaves room for sums, and for the
+/// factors that turn it into those of parameters.
+inline constexpr std::int32_t kLargestExponentAtZero = 980;
+inline constexpr std::int32_t kLargestExponentOfAll = 1022;
+
 /// A mantissa near one, or zero, times two to an exponent.
 struct Extended {
   static Extended of(double x, std::int32_t power = 0) {
@@ -28,10 +33,9 @@ struct Extended {
   }
 
   /// One that is too large is capped.
-  double plain() const { return mantissa * power_of_two(std::min(exponent, kLargestExponent)); }
-
-  /// It leaves room for sums, and for the factors that turn a derivative into those of parameters.
-  static constexpr std::int32_t kLargestExponent = 980;
+  double plain(std::int32_t largest_exponent) const {
+    return mantissa * power_of_two(std::min(exponent, largest_exponent));
+  }
 
   double mantissa = 0;
   std::int32_t exponent = 0;
@@ -52,9 +56,9 @@ struct ExtendedDual {
   /// Times two to that power.
   ExtendedDual shifted(std::int32_t shift) const { return *this * ExtendedDual{{1, shift}}; }
 
-  void add_to(Out to) const {
-    *to.value += value.plain();
-    if (to.has_tangent()) *to.tangent += tangent.plain();
+  void add_to(Out to, std::int32_t largest_exponent = kLargestExponentAtZero) const {
+    *to.value += value.plain(largest_exponent);
+    if (to.has_tangent()) *to.tangent += tangent.plain(largest_exponent);
   }
 
   Extended value;

@@ -77,12 +77,30 @@ HWY_INLINE void pad_rows(In matrix, std::size_t size, std::size_t width, Out pad
   }
 }
 
-/// Transposes a square matrix into rows of `width` numbers, filled up with their first one.
+/// Transposes a square matrix into rows of `width` numbers, filled up with their first one. It
+/// reads two rows at a time in their order, since a large matrix comes from far down the caches.
 HWY_INLINE void transpose_plane(const double* HWY_RESTRICT from, std::size_t size,
                                 std::size_t stride, std::size_t width, double* HWY_RESTRICT to) {
-  for (std::size_t i = 0; i < size; ++i, to += width) {
-    for (std::size_t j = 0; j < size; ++j) to[j] = from[j * stride + i];
-    for (std::size_t j = size; j < width; ++j) to[j] = from[i];
+  std::size_t j = 0;
+#if HWY_MAX_BYTES >= 16
+  const hn::Full128<double> d;
+  for (; j + 2 <= size; j += 2) {
+    const double* upper = from + j * stride;
+    std::size_t i = 0;
+    for (; i + 2 <= size; i += 2) {
+      const auto a = hn::LoadU(d, upper + i);
+      const auto b = hn::LoadU(d, upper + stride + i);
+      hn::StoreU(hn::InterleaveLower(d, a, b), d, to + i * width + j);
+      hn::StoreU(hn::InterleaveUpper(d, a, b), d, to + (i + 1) * width + j);
+    }
+    if (i == size) continue;
+    to[i * width + j] = upper[i];
+    to[i * width + j + 1] = upper[stride + i];
+  }
+#endif
+  for (; j < width; ++j) {
+    const double* row = j < size ? from + j * stride : from;
+    for (std::size_t i = 0; i < size; ++i) to[i * width + j] = row[i];
   }
 }
 

@@ -23,8 +23,8 @@ struct PruningArrays {
   /// `[row][state]`, in place of the partials of the `TipData`.
   In tips;
   Out matrix_adjoints;
+  /// These two are null if they are not wanted.
   Out root_adjoints;
-  /// Null if they are not wanted.
   Out tip_adjoints;
   PatternArrays patterns;
 };

@@ -30,16 +30,22 @@ struct Squares {
     multiply<N>({a, 1, width, of_c, of_b, states, states, width, true});
   }
 
-  /// Copies a matrix times a constant, from rows of one length to rows of another.
+  /// Copies a matrix times a constant, from rows of one length to rows of another. Padding that it
+  /// adds is zero.
   void scaled_copy(In from, std::size_t from_width, double factor, Out to,
                    std::size_t to_width) const {
-    for (std::size_t i = 0; i < states; ++i) {
-      for (std::size_t j = 0; j < states; ++j) {
-        to.value[i * to_width + j] = from.value[i * from_width + j] * factor;
-        if constexpr (kIsDual) {
-          to.tangent[i * to_width + j] = from.tangent[i * from_width + j] * factor;
-        }
+    const N all = N::constant(factor);
+    for (std::size_t i = 0; i < states; ++i, from = from + from_width, to = to + to_width) {
+      if (to_width > from_width) N::constant(0).store(to + (to_width - N::kLanes));
+      if (states < N::kLanes || from.value == to.value) {
+        for (std::size_t j = 0; j < states; ++j)
+          (One::load(from + j) * One::constant(factor)).store(to + j);
+        continue;
       }
+      // The last vector overlaps the one before it.
+      for (std::size_t j = 0; j + N::kLanes < states; j += N::kLanes)
+        (N::load(from + j) * all).store(to + j);
+      (N::load(from + (states - N::kLanes)) * all).store(to + (states - N::kLanes));
     }
   }
 

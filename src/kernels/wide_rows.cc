@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 #include <optional>
 #include <span>
 
@@ -96,10 +97,9 @@ class WideRows::Input {
 };
 
 double smallest_above_zero(const double* numbers, std::size_t count) {
-  double smallest = 1;
-  for (std::size_t i = 0; i < count; ++i)
-    smallest = std::min(smallest, numbers[i] > 0 ? numbers[i] : 1);
-  return smallest;
+  return std::transform_reduce(
+      numbers, numbers + count, 1.0, [](double a, double b) { return std::min(a, b); },
+      [](double x) { return x > 0 ? x : 1; });
 }
 
 std::ptrdiff_t WideRows::start_of(std::size_t row, std::size_t category) const {
@@ -216,7 +216,10 @@ void WideRows::pull_back(const Layout& layout, const Step& step, WideRows& left,
       ExtendedDual of_partial;
       for (std::size_t i = 0; i < states_; ++i) {
         const std::size_t entry = (row.category * states_ + i) * states_ + j;
-        (own[i] * partial).add_to(step.matrix_adjoints + entry);
+        const bool is_zero = step.matrices.value[entry] == 0;
+        (own[i] * partial)
+            .add_to(step.matrix_adjoints + entry,
+                    is_zero ? kLargestExponentAtZero : kLargestExponentOfAll);
         of_partial = of_partial + own[i] * entry_of(step, entry);
       }
       if (!step.right.rows) continue;

@@ -37,7 +37,7 @@ void kernel(const ad::KernelPass& pass) {
   };
   if (pass.seed) {
     arrays.matrix_adjoints = wanted_or_not(kTransitions);
-    arrays.root_adjoints = wanted_or_not(kRoot);
+    arrays.root_adjoints = pass.cotangents[kRoot];
     arrays.patterns.invariant_adjoints = wanted_or_not(kInvariant);
     arrays.tip_adjoints = pass.cotangents[kTips];
   }

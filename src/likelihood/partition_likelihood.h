@@ -79,6 +79,9 @@ class PartitionLikelihood {
                         std::int64_t classes, const ad::Value& lengths) const;
   ad::Value pattern_log_likelihoods(const ad::Value& topology, const ad::Values& parameters) const;
   ad::Value pattern_rates(const ad::Value& topology, const ad::Values& parameters) const;
+  /// These two take concrete values, and give `Value()` where the kernel does not apply.
+  ad::Value length_hessian(const ad::Value& topology, const ad::Values& parameters) const;
+  ad::Value hessian_by_blocks(const ad::Mask& marked, const ad::Values& arguments) const;
   ad::Values define(Quantity quantity, const ad::Mask& marked, ad::Values arguments) const;
 
   SiteModel model_;

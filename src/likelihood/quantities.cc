@@ -82,6 +82,9 @@ Values PartitionLikelihood::define(Quantity quantity, const ad::Mask& marked,
 
 Values PartitionLikelihood::compute(Quantity quantity, const ad::Mask& marked,
                                     Values arguments) const {
+  if (quantity == Quantity::kHessian) {
+    if (Value hessian = hessian_by_blocks(marked, arguments); hessian.defined()) return {hessian};
+  }
   std::unique_lock lock(mutex_);
   auto found = functions_.find({quantity, marked});
   if (found == functions_.end()) {

@@ -63,15 +63,14 @@ constexpr double kAbsent = -1e12;
 /// of their own. So terms are kept apart by their *order*: none, one, or more such factors.
 constexpr std::int64_t kOrders = 3;
 
-/// For the scale of derivatives, a zero counts as if it were two to this power.
-constexpr double kExponentOfZero = -20;
+/// For the scale of derivatives, a zero counts as if it were this.
+constexpr double kSizeOfZero = 0x1p-20;
 
 /// Numbers, each as a mantissa times two to an exponent.
 struct Wide {
   static Wide of(const Value& x) {
-    const Value is_zero = equal(x, 0.0);
-    return Wide{x, where(is_zero, 1.0, stop_gradient(x)), where(is_zero, kExponentOfZero, 0.0)}
-        .normalized();
+    const Value sizes = where(equal(x, 0.0), kSizeOfZero, stop_gradient(x));
+    return Wide{x, sizes, zeros(ad::Extents::of(x))}.normalized();
   }
 
   static Wide from(const Values& x) { return {x[0], x[1], x[2]}; }

@@ -56,11 +56,10 @@ void add_partition(Page& page, const Partition& partition,
   }
 
   page.add_heading("Positive selection" + (partition.name.empty() ? "" : " in " + partition.name));
-  page.add_paragraph(
-      fmt::format("By Bayes empirical Bayes, {} of the {} codons have a probability over {}. That "
-                  "counts only if "
-                  "the model fits better than the same one without positive selection.",
-                  rows.size() - 1, probabilities.size(), kListedAbove));
+  page.add_paragraph(fmt::format(
+      "By Bayes empirical Bayes, {} of the {} codons have a probability over {}. That counts only "
+      "if the model fits better than the same one without positive selection.",
+      rows.size() - 1, probabilities.size(), kListedAbove));
   page.add_figure(probability_figure(probabilities, kListedAbove, "codon",
                                      "probability of positive selection"));
   if (rows.size() > 1) page.add_table(rows);

@@ -216,10 +216,12 @@ TEST(Files, AFitWritesAJobThatReproducesItAndReplacesNothing) {
 TEST(Files, AnInterruptedRunIsValidAndGoesOnToTheSameDraws) {
   const std::string patch =
       R"({"sampler": {"chains": 2, "warmup": 40, "draws": 40, "max_depth": 3}})";
-  const json whole = run_job(sample, example(patch, {prefix("whole")})).result;
   std::atomic<int> questions = 0;
+  const json whole =
+      run_job(sample, example(patch, {prefix("whole")}), [&] { return ++questions < 0; }).result;
+  questions = questions / 4 * 3;
   const Outcome cut =
-      run_job(sample, example(patch, {prefix("cut")}), [&] { return ++questions > 125; });
+      run_job(sample, example(patch, {prefix("cut")}), [&] { return --questions < 0; });
   const std::size_t drawn = cut.result["draws"][0];
   EXPECT_TRUE(drawn > 0 && drawn < 40) << drawn;
   EXPECT_THAT(cut.warnings, says("interrupted", "--resume"));

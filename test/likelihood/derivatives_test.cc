@@ -92,6 +92,25 @@ TEST(Derivatives, OfEveryKindOfModelOnEveryEngine) {
   }
 }
 
+TEST(Derivatives, OfMixturesOnEveryEngine) {
+  const Tree tree = parse_tree("((a:0.1,b:0.2) #1:0.1,c:0.3);");
+  for (const char* text : {"GY94+FQ+M2a", "GY94+FQ+M8", "GY94+FQ+branch", "GY94+FQ+A+G2", "LG4M",
+                           "LG4X+I", "LG+C10", "HKY+FO+G2"}) {
+    SCOPED_TRACE(text);
+    Model model = Model::parse(text);
+    if (model.substitution == "HKY") model.profiles = {{.1, .2, .3, .4}, {.7, .1, .1, .1}};
+    const Alignment alignment = simulate(tree, model, model.alphabet_for({}), 25, 1);
+    const auto derivatives = [&](Engine engine) {
+      const Evaluation result = Likelihood(alignment, tree, model, {engine})
+                                    .evaluate(tree, {.gradient = true, .hessian = true});
+      return ad::Values{ad::tensor(result.gradient.entries()), ad::tensor(result.hessian.entries)};
+    };
+    expect_exact_derivatives({Likelihood(alignment, tree, model), tree});
+    for (const Engine engine : {Engine::kGraph, Engine::kEager})
+      EXPECT_TRUE(testing::all_near(derivatives(engine), derivatives(Engine::kNative), 1e-9));
+  }
+}
+
 TEST(Derivatives, OfLewissCorrectionWithAnAbsentStateOrATinyTree) {
   const Tree tree = parse_tree("((a:0.1,b:0.1):0.2,c:0.3);");
   for (const Engine engine : testing::kEngines) {

@@ -36,8 +36,9 @@ std::vector<double> exact(const Tree& tree, const Alignment& alignment,
       std::vector<std::vector<Dual>> partials(tree.root() + 1, std::vector<Dual>(4, {1}));
       for (const int node : tree.postorder()) {
         for (int state = 0; tree.is_tip(node) && state < 4; ++state) {
-          if (alignment.sequences[node].characters[site] != "ACGT"[state])
-            partials[node][state] = {};
+          const auto own =
+              std::ranges::find(alignment.sequences, tree.labels()[node], &Sequence::name);
+          if (own->characters[site] != "ACGT"[state]) partials[node][state] = {};
         }
         if (node == tree.root()) break;
         const double x = -4.0 / 3 * rate * tree.lengths()[node];

@@ -115,5 +115,21 @@ TEST(RateVariation, StaysOrderedWithMeanOneAndExactDerivativesAtExtremeShapes) {
   }
 }
 
+TEST(BetaMedians, HaveTheirClosedFormsAndExactDerivatives) {
+  const Value shares = (cast(ad::arange(10), ad::DType::kF64) + 0.5) / 10;
+  std::vector<double> arcsine = shares.to_vector();
+  for (double& x : arcsine) x = std::pow(std::sin(std::numbers::pi / 2 * x), 2);
+  EXPECT_TRUE(near(beta_medians(ad::tensor({0.5, 0.5}), 10), arcsine));
+  for (const double p : {0.005, 0.3, 90.0}) {
+    EXPECT_TRUE(all_near({log(beta_medians(ad::tensor({p, 1}), 10))}, {log(shares) / p}));
+  }
+  // In the logarithms of the shapes. The first three are U-shaped.
+  const auto medians = [](const Values& x) { return Values{beta_medians(exp(x[0]), 10)}; };
+  for (const auto& [p, q] :
+       {std::pair{0.005, 0.008}, {0.02, 0.6}, {0.5, 0.5}, {3.0, 0.1}, {99.0, 40.0}}) {
+    EXPECT_EQ(ad::check_gradients(medians, {log(ad::tensor({p, q}))}), "") << p << ", " << q;
+  }
+}
+
 }  // namespace
 }  // namespace felsen

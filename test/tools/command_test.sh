@@ -45,6 +45,12 @@ expect 2 "$err" '--overwrite or --resume' '$felsen sample data/dna.json --prefix
 expect 2 "$err" 'requires --prefix' '$felsen fit data/dna.json --mcmctree'
 expect 0 "$run-fit.in.BV" Hessian '$felsen fit data/dated.json --prefix $run-fit --mcmctree'
 expect 0 "$run-fit.rooted.nwk" '16 1' true
+# The tutorial on selection.
+gene='--alignment data/gene.fasta --tree data/gene.nwk'
+expect 0 "$out" '"log_likelihood":-3443.30' '$felsen fit $gene --model GY94+M1a --no-standard-errors'
+expect 0 "$out" '"log_likelihood":-3404.78' '$felsen fit $gene --model GY94+M2a --compute positive_selection --prefix $run-gene'
+expect 0 "$run-gene.html" '7 of the 200 codons' true
+
 expect 0 "$out" 'HKY (HKY85)' '$felsen models'
 expect 0 "$out" '"rate_sigma"' '$felsen schema'
 

@@ -1,16 +1,12 @@
 #include "tools/bench/growth.h"
 
 #include <fmt/core.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include <chrono>
 #include <fstream>
-#include <stdexcept>
 
 #include "src/job/commands.h"
 #include "src/support/threads.h"
+#include "tools/bench/commands.h"
 #include "tools/bench/measurements.h"
 #include "tools/bench/timing.h"
 
@@ -25,23 +21,6 @@ std::string dna_model(int categories = 4) {
 
 Workload dna(int taxa, std::size_t sites) {
   return simulate_workload("dna", random_tree(taxa, false), sites, dna_model());
-}
-
-/// Runs `action` in a process of its own, and returns the most megabytes that this held. The caller
-/// must not yet hold much itself, or have started threads.
-double peak_megabytes(const std::function<void()>& action) {
-  std::fflush(stdout);
-  const pid_t child = fork();
-  if (child == 0) {
-    action();
-    _exit(0);
-  }
-  int status = 1;
-  rusage usage{};
-  if (child < 0 || wait4(child, &status, 0, &usage) < 0 || status != 0) {
-    throw std::runtime_error("a measuring process failed");
-  }
-  return static_cast<double>(usage.ru_maxrss) * 1024 / 1e6;
 }
 
 }  // namespace
@@ -91,8 +70,9 @@ void report_growth(int turns) {
   std::vector<double> megabytes;
   megabytes.reserve(sizes.size());
   for (const auto& size : sizes) {
-    megabytes.push_back(
-        peak_megabytes([&] { Repeated(dna(size.first, size.second), kFullGradient)(); }));
+    megabytes.push_back(in_child_process([&] {
+                          Repeated(dna(size.first, size.second), kFullGradient)();
+                        }).peak_megabytes);
   }
   std::vector<Contender> contenders;
   contenders.reserve(sizes.size());
@@ -113,21 +93,19 @@ void report_outbreak() {
   const TemporaryFolder folder;
   const job::Overrides flags{
       folder.path() / "a.fasta", folder.path() / "t.nwk", dna_model(), {"gradient"}, {}, "1"};
-  peak_megabytes([&] {
+  in_child_process([&] {
     const Tree tree = random_tree(kTaxa, false, 2.0 / kSites);
     std::ofstream(flags.tree.value()) << to_newick(tree);
     std::ofstream(flags.alignment.value())
         << to_fasta(simulate(tree, Model::parse(dna_model()), {}, kSites, 1));
   });
-  const auto start = std::chrono::steady_clock::now();
-  const double megabytes =
-      peak_megabytes([&] { job::evaluate(job::read_job("", flags), {[](std::string_view) {}}); });
-  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+  const Cost cost =
+      in_child_process([&] { job::evaluate(job::read_job("", flags), {[](std::string_view) {}}); });
 
   fmt::print(
       "\n| gradient, reading included | seconds | peak megabytes |\n| --- | --- | --- |\n"
       "| outbreak {} x {} | {:.1f} | {:.0f} |\n",
-      kTaxa, kSites, time.count(), megabytes);
+      kTaxa, kSites, cost.seconds, cost.peak_megabytes);
 }
 
 }  // namespace felsen::bench

@@ -1,9 +1,5 @@
 #include "tools/bench/inference.h"
 
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <chrono>
 #include <cmath>
 
@@ -12,7 +8,9 @@
 #include "src/analyses/posterior/coordinates.h"
 #include "src/analyses/posterior/identifiability.h"
 #include "src/analyses/sample/default_priors.h"
+#include "src/io/growing_file.h"
 #include "src/job/commands.h"
+#include "tools/bench/commands.h"
 #include "tools/bench/measurements.h"
 #include "tools/bench/timing.h"
 
@@ -29,31 +27,18 @@ class Stopwatch {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-struct Reached {
-  double log_likelihood;
-  double seconds;
-};
-
-Reached run_iqtree(const std::string& alignment, const std::string& tree,
-                   const std::string& model) {
-  const TemporaryFolder folder;
-  const std::string prefix = folder.path() / "iqtree";
-  std::vector<std::string> words = {"iqtree2", "-s", alignment, "-te",      tree,   "-m",
-                                    model,     "-T", "1",       "--prefix", prefix, "--quiet"};
-  std::vector<char*> arguments;
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
+/// Runs the optimiser, and writes when it reached `wanted`, and where it ended.
+void time_optimiser(const std::function<JointModel()>& prepare, double wanted,
+                    const std::filesystem::path& out) {
   const Stopwatch watch;
-  pid_t child = 0;
-  int status = 1;
-  if (posix_spawnp(&child, arguments[0], nullptr, nullptr, arguments.data(), environ) != 0 ||
-      waitpid(child, &status, 0) < 0 || status != 0) {
-    throw std::runtime_error("iqtree2 failed, or is not installed");
-  }
-  const double seconds = watch.seconds();
-  const std::string report = Text::open(prefix + ".iqtree").read_all();
-  const std::string_view label = "Log-likelihood of the tree:";
-  return {std::stod(report.substr(report.find(label) + label.size(), 40)), seconds};
+  double reached = std::nan("");
+  const auto note = [&](std::size_t /*iteration*/, double value) {
+    if (std::isnan(reached) && value >= wanted) reached = watch.seconds();
+    return true;
+  };
+  JointModel model = prepare();
+  const double value = find_mode(model, {.goes_on = note}).value;
+  write_file(out, fmt::format("reached {} value {}", reached, value));
 }
 
 JointModel prepared(const std::string& alignment, const std::string& tree_path,
@@ -72,27 +57,31 @@ void report_fits(const std::vector<std::tuple<std::string, std::string, std::str
   fmt::print(
       "\n| fit | IQ-TREE, s | felsen reaches its value, s | times sooner | felsen's whole command, "
       "s "
-      "| felsen's value less IQ-TREE's |\n| --- | --- | --- | --- | --- | --- |\n");
-  for (const auto& [alignment, tree, model] : fits) {
-    const Reached peer = run_iqtree(alignment, tree, model);
-    const Stopwatch watch;
-    Reached own{0, std::nan("")};
-    const auto note = [&](std::size_t /*iteration*/, double value) {
-      own.log_likelihood = value;
-      if (std::isnan(own.seconds) && value >= peer.log_likelihood) own.seconds = watch.seconds();
-      return true;
-    };
-    JointModel posterior = prepared(alignment, tree, model, {});
-    find_mode(posterior, {.goes_on = note});
+      "| felsen's value less IQ-TREE's | IQ-TREE, MB | felsen, MB |\n"
+      "| --- | --- | --- | --- | --- | --- | --- | --- |\n");
+  for (const auto& fit : fits) {
+    const std::string alignment = std::filesystem::absolute(std::get<0>(fit));
+    const std::string tree = std::filesystem::absolute(std::get<1>(fit));
+    const std::string& model = std::get<2>(fit);
+    const TemporaryFolder folder;
+    const Cost peer = run_program(
+        {"iqtree2", "-s", alignment, "-te", tree, "-m", model, "-T", "1", "--prefix", "run"},
+        folder.path());
+    const double wanted = number_after(folder.path() / "run.iqtree", "Log-likelihood of the tree:");
 
-    const Stopwatch whole;
-    job::fit(
-        job::read_job("", {.alignment = alignment, .tree = tree, .model = model, .threads = "1"}),
-        {[](std::string_view) {}});
-    fmt::print("| {}, {} | {:.2f} | {:.2f} | {:.1f} | {:.2f} | {:.3f} |\n",
-               std::filesystem::path(alignment).stem().string(), model, peer.seconds, own.seconds,
-               peer.seconds / own.seconds, whole.seconds(),
-               own.log_likelihood - peer.log_likelihood);
+    const std::filesystem::path out = folder.path() / "felsen";
+    in_child_process(
+        [&] { time_optimiser([&] { return prepared(alignment, tree, model, {}); }, wanted, out); });
+    const Cost whole = in_child_process([&] {
+      job::fit(
+          job::read_job("", {.alignment = alignment, .tree = tree, .model = model, .threads = "1"}),
+          {[](std::string_view) {}});
+    });
+    const double reached = number_after(out, "reached");
+    fmt::print("| {}, {} | {:.2f} | {:.2f} | {:.1f} | {:.2f} | {:.3f} | {:.0f} | {:.0f} |\n",
+               std::filesystem::path(alignment).stem().string(), model, peer.seconds, reached,
+               peer.seconds / reached, whole.seconds, number_after(out, "value") - wanted,
+               peer.peak_megabytes, whole.peak_megabytes);
   }
 }
 

@@ -11,6 +11,7 @@
 #include "tools/bench/inference.h"
 #include "tools/bench/measurements.h"
 #include "tools/bench/plot.h"
+#include "tools/bench/selection.h"
 #include "tools/bench/timing.h"
 #include "tools/bench/updates.h"
 
@@ -24,6 +25,7 @@ struct Options {
   Files data;
   Files topologies;
   Files dated;
+  Files selection;
   std::vector<std::tuple<std::string, std::string, std::string>> fits;
   std::string model;
   std::string plot_path;
@@ -117,19 +119,26 @@ int run(int argc, char** argv) {
   app.add_option("--dated", options.dated, "An alignment and a time tree for a dated posterior")
       ->type_name("ALIGNMENT TREE")
       ->allow_extra_args(false);
+  app.add_option("--selection", options.selection,
+                 "An alignment of codons and a tree to fit beside codeml")
+      ->type_name("ALIGNMENT TREE")
+      ->allow_extra_args(false);
   app.add_option("--model", options.model,
                  "A reversible model for those files, in place of GTR+G4 and JC");
   app.add_option("--plot", options.plot_path, "Write the comparison as an SVG file");
   app.add_option("--turns", options.turns, "How many turns each contender takes")
       ->check(CLI::Range(1, 1000));
   CLI11_PARSE(app, argc, argv);
-  if (wants_all || (options.sections.empty() && options.data.empty() &&
-                    options.topologies.empty() && options.fits.empty() && options.dated.empty())) {
+  if (wants_all ||
+      (options.sections.empty() && options.data.empty() && options.topologies.empty() &&
+       options.fits.empty() && options.dated.empty() && options.selection.empty())) {
     options.sections = sections;
   }
 
   fmt::print("SIMD target: {}\n", kernels::simd_target());
-  // These two measure memory in child processes, so they come while this one is small.
+  // These measure memory in child processes, so they come while this one is small.
+  report_fits(options.fits);
+  report_selection(options.selection);
   if (options.wants("outbreak")) report_outbreak();
   if (options.wants("growth")) report_growth(options.turns);
   report_peers(options);
@@ -137,7 +146,6 @@ int run(int argc, char** argv) {
   if (options.wants("categories")) report_categories(options.turns);
   if (options.wants("threads")) report_threads(options.turns);
   report_dated(options.dated, options.turns);
-  report_fits(options.fits);
   return 0;
 }
 

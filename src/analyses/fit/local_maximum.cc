@@ -9,10 +9,28 @@
 namespace felsen {
 namespace {
 
+/// Each round of the optimiser begins with several looks at the point where the last one ended.
+Objective remembering_last(const Objective& objective) {
+  struct Point {
+    std::vector<double> x;
+    std::vector<double> gradient;
+    std::optional<double> value;
+  };
+  return [&objective, last = std::make_shared<Point>()](std::span<const double> x,
+                                                        std::span<double> gradient) {
+    if (!last->value || !std::ranges::equal(x, last->x)) {
+      const double value = objective(x, gradient);
+      *last = {{x.begin(), x.end()}, {gradient.begin(), gradient.end()}, value};
+    }
+    std::ranges::copy(last->gradient, gradient.begin());
+    return last->value.value();
+  };
+}
+
 class Curvatures {
  public:
-  Curvatures(const JointModel& model, const Coordinates& coordinates)
-      : model_(model), coordinates_(coordinates) {
+  Curvatures(const JointModel& model, const Coordinates& coordinates, Objective log_density)
+      : model_(model), coordinates_(coordinates), log_density_(std::move(log_density)) {
     // Each partition's parameters are independent of another's, but for the relative rates. So the
     // first of all partitions are moved together, then the second, and so on.
     std::vector<std::int64_t> groups;
@@ -32,18 +50,38 @@ class Curvatures {
     }
   }
 
-  std::vector<double> operator()(std::span<double> position) const {
+  std::vector<double> operator()(std::span<double> position) {
     coordinates_.choose_idle_ratios(position);
     const std::vector<double> x(position.begin(), position.end());
     std::vector<double> curvatures = of_lengths(x);
-    measure_others(x, curvatures);
+    if (is_near_last(x)) {
+      for (const auto& [group, axes] : probes_) {
+        for (const std::size_t i : axes) curvatures[i] = last_curvatures_[i];
+      }
+    } else {
+      measure_others(x, curvatures);
+      last_position_ = x;
+    }
     for (double& curvature : curvatures) {
       if (!(curvature > 1 && std::isfinite(curvature))) curvature = 1;
     }
-    return curvatures;
+    return last_curvatures_ = curvatures;
   }
 
  private:
+  /// Whether no probed coordinate has moved far since it was measured, by itself or in standard
+  /// errors.
+  bool is_near_last(const std::vector<double>& x) const {
+    if (last_position_.empty()) return false;
+    for (const auto& [group, axes] : probes_) {
+      for (const std::size_t i : axes) {
+        const double step = std::abs(x[i] - last_position_[i]);
+        if (step > 0.1 || step * step * last_curvatures_[i] > 1) return false;
+      }
+    }
+    return true;
+  }
+
   /// The information that counts of changes on each branch would hold. Where a coordinate moves
   /// many branches, their sum of squares is estimated with random signs.
   std::vector<double> of_lengths(const std::vector<double>& x) const {
@@ -71,7 +109,7 @@ class Curvatures {
     if (probes_.empty()) return;
     std::vector<double> before(x.size());
     std::vector<double> after(x.size());
-    coordinates_.log_density()(x, before);
+    log_density_(x, before);
     for (const auto& [group, axes] : probes_) {
       std::vector<double> moved = x;
       for (const std::size_t i : axes) {
@@ -86,6 +124,9 @@ class Curvatures {
 
   const JointModel& model_;
   const Coordinates& coordinates_;
+  Objective log_density_;
+  std::vector<double> last_position_;
+  std::vector<double> last_curvatures_;
   /// The axes that one difference measures.
   std::map<std::pair<std::int64_t, std::size_t>, std::vector<std::size_t>> probes_;
 };
@@ -114,8 +155,9 @@ LocalMaximum maximize_locally(JointModel& model, MaximizeOptions options) {
     options.lower.push_back(axis.link.bounds().low);
     options.upper.push_back(axis.link.bounds().high);
   }
-  options.curvatures = Curvatures(model, coordinates);
-  const Maximum maximum = maximize(coordinates.log_density(), coordinates.start(), options);
+  const Objective log_density = remembering_last(coordinates.log_density());
+  options.curvatures = Curvatures(model, coordinates, log_density);
+  const Maximum maximum = maximize(log_density, coordinates.start(), options);
   LocalMaximum found{maximum.value, maximum.iterations, maximum.converged,
                      at_limits(model, coordinates, maximum.position)};
   model.parameters = coordinates.parameters(maximum.position);

@@ -99,9 +99,9 @@ class ModeFinder {
     return peak.value > best + needed ? std::optional(std::move(peak)) : std::nullopt;
   }
 
-  LocalMaximum step(bool has_kinks, double tolerance = 0) {
+  LocalMaximum step(bool has_kinks, double least_tolerance = -kInfinity) {
     MaximizeOptions options = options_;
-    options.tolerance = std::max(options.tolerance, tolerance);
+    options.tolerance = std::max(options.tolerance, least_tolerance);
     options.has_kinks = has_kinks;
     options.most_iterations -= std::min(iterations_, options.most_iterations);
     options.goes_on = std::bind_front(&ModeFinder::goes_on, this);

@@ -37,6 +37,22 @@ Matrix as_matrix(const ad::Value& x) {
   return Eigen::Map<const Matrix>(x.doubles().data(), x.shape()[0], x.shape()[1]);
 }
 
+/// Of the log-likelihood plus the log prior, in the free entries.
+Matrix hessian_of(const JointModel& model, const Parameters& at) {
+  if (model.time_model) {
+    return as_matrix(hessian_at(at, [&](const ad::Values& values) {
+      return model.log_likelihood(values) + model.log_prior(values);
+    }));
+  }
+  const LabelledMatrix own =
+      model.likelihood.evaluate(model.topology, at, {.hessian = true}).hessian;
+  Matrix hessian =
+      Eigen::Map<const Matrix>(own.entries.data(), std::ssize(own.labels), std::ssize(own.labels));
+  if (model.has_priors())
+    hessian += as_matrix(hessian_at(at, std::bind_front(&JointModel::log_prior, &model)));
+  return hessian;
+}
+
 /// By the delta method, for each free entry.
 std::vector<Spread> spreads_of_entries(const Coordinates& coordinates,
                                        std::vector<std::string>& notes) {
@@ -48,10 +64,7 @@ std::vector<Spread> spreads_of_entries(const Coordinates& coordinates,
 
   // The Hessian is taken in the parameters, and carried over. On a kink the slope is not zero, and
   // would bring in the coordinates' own curvature.
-  const Matrix hessian =
-      as_matrix(hessian_at(coordinates.parameters(x), [&](const ad::Values& values) {
-        return model.log_likelihood(values) + model.log_prior(values);
-      }));
+  const Matrix hessian = hessian_of(model, coordinates.parameters(x));
   const Matrix jacobian = as_matrix(
       ad::jacobian([&](const ad::Values& y) { return ad::Values{coordinates.free_entries(y[0])}; },
                    {ad::tensor(x)})[0][0]);

@@ -1,0 +1,40 @@
+// One pass over one shard, for some or all of the categories.
+#pragma once
+
+#include <functional>
+
+#include "src/kernels/prune.h"
+
+namespace felsen::kernels {
+
+/// Messages beyond this leave the cache.
+inline constexpr std::size_t kMostKeptBytes = std::size_t{8} << 20U;
+
+/// What a pass adds to. The root's are matrices, whose first rows count.
+struct Adjoints {
+  Out of_branches;
+  Out of_root;
+  Out of_tips;
+};
+
+struct PassOptions {
+  Adjoints adjoints;
+  /// How far apart the branches' matrices, and their adjoints, lie.
+  std::size_t branch_size;
+  /// Whether to keep wide rows.
+  bool is_wide;
+  /// Takes the root's table for `count` of the shard's patterns from `first` on, as
+  /// `finish_patterns` does.
+  std::function<void(const Layout&, const Table&, const Shifts&, std::size_t first,
+                     std::size_t count)>
+      at_root;
+};
+
+/// Whether all of `arrays.root` is zero.
+bool has_no_weight(const PruningArrays& arrays);
+
+/// Returns whether some number came near underflow.
+bool run_pass(const TipData& tips, const Shard& shard, const PruningArrays& arrays,
+              const PassOptions& options);
+
+}  // namespace felsen::kernels
