@@ -16,27 +16,31 @@ double peak(const Likelihood& likelihood, const Tree& tree, const PosteriorOptio
   return fitted.log_likelihood + fitted.log_prior.value_or(0);
 }
 
-// The data pair a with c and b with d, so the tree's inner nodes must side with one pair.
-TEST(Peaks, LengthsEndOnTheSameFromEitherSide) {
-  const Alignment alignment =
-      simulate(parse_tree("((a:0.002,c:0.002):0.02,(b:0.003,d:0.003):0.02,e:0.002);"),
-               Model::parse("JC"), {}, 4000, 1);
-  const Tree one = parse_tree("((a:0,b:0.04):0,(c:0,d:0.04):0,e:0.02);");
-  const Tree other = parse_tree("((a:0.04,b:0):0.02,(c:0.04,d:0):0.02,e:0);");
-  const Likelihood likelihood(alignment, one, Model::parse("JC"));
-  EXPECT_NEAR(peak(likelihood, one), peak(likelihood, other), 1e-3);
+// The data pair b with e, against the tree. From the first start, a plain climb ends 4 units low.
+TEST(Peaks, LengthsEndOnTheSameFromAnyStart) {
+  const auto sequence = [](char twenty, char one) {
+    return std::string(20, twenty) + one + std::string(1000, 'A');
+  };
+  const Alignment alignment{{{"a", sequence('A', 'G')}, {"b", sequence('C', 'A')}, {"c", sequence('A', 'G')}, {"d", sequence('A', 'A')}, {"e", sequence('C', 'A')}}};
+  const Tree tree = parse_tree("((d:0.001,b:0.02):0.001,e:0.02,(c:0.02,a:0.02):0.02);");
+  const Likelihood likelihood(alignment, tree, Model::parse("JC"));
+  const double first = peak(likelihood, tree);
+  for (int seed = 0; seed < 10; ++seed) {
+    const ad::Value lengths = exp(testing::random_tensor(seed, {7}, -9, -3));
+    EXPECT_NEAR(peak(likelihood, tree.with_lengths(lengths.to_vector())), first, 1e-3) << seed;
+  }
 }
 
-TEST(Peaks, FreeRatesLeaveAClassOfRateZero) {
+// From the default start, a plain climb ends 1.5 units low.
+TEST(Peaks, NoOtherStartOfFreeRatesEndsHigher) {
   const Tree tree = read_tree("data/tree.nwk");
-  const Alignment alignment =
-      simulate(tree, Model::parse("JC+R3{0.2/2/12}{.5/.45/.05}"), {}, 3000, 2);
-  const Likelihood likelihood(alignment, tree, Model::parse("JC+R3"));
-  const PosteriorOptions stuck{
-      .values = {{"category_rates", {0, 1, 3}}, {"category_weights", {0, 0.5, 0.5}}}};
-  const PosteriorOptions truth{
-      .values = {{"category_rates", {0.2, 2, 12}}, {"category_weights", {0.5, 0.45, 0.05}}}};
-  EXPECT_NEAR(peak(likelihood, tree, stuck), peak(likelihood, tree, truth), 1e-2);
+  const Likelihood likelihood(simulate(tree, Model::parse("JC+G4{2}"), {}, 200, 20), tree, Model::parse("JC+R3"));
+  const double first = peak(likelihood, tree);
+  for (int seed = 0; seed < 10; ++seed) {
+    const PosteriorOptions start{.values = {{"category_rates", exp(testing::random_tensor(seed, {3}, -3, 3)).to_vector()},
+                                            {"category_weights", softmax(testing::random_tensor(seed + 10, {3}, 0, 4)).to_vector()}}};
+    EXPECT_LT(peak(likelihood, tree, start), first + 1e-3) << seed;
+  }
 }
 
 // Limits that the maximum does not touch change nothing but the constant in the prior.
