@@ -12,6 +12,9 @@
 #endif
 
 namespace felsen::ad {
+// A function with clones is exported, whatever its visibility, unless it is local.
+namespace {
+namespace cloned {
 
 FELSEN_WITH_FMA_IF_PRESENT
 void combine_rows(const double* weights, std::int64_t stride, LongRows rows, double* sum) {
@@ -71,6 +74,25 @@ void raise_to_row(const double* x, std::int64_t length, double* largest) {
     const double larger = largest[i] < x[i] ? x[i] : largest[i];
     largest[i] = std::isnan(x[i]) ? x[i] : larger;
   }
+}
+
+}  // namespace cloned
+}  // namespace
+
+void combine_rows(const double* weights, std::int64_t stride, LongRows rows, double* sum) {
+  cloned::combine_rows(weights, stride, rows, sum);
+}
+
+void dot_rows(const double* x, LongRows rows, double* products) {
+  cloned::dot_rows(x, rows, products);
+}
+
+void multiply_rows(const double* a, const double* b, std::int64_t length, double* products) {
+  cloned::multiply_rows(a, b, length, products);
+}
+
+void raise_to_row(const double* x, std::int64_t length, double* largest) {
+  cloned::raise_to_row(x, length, largest);
 }
 
 }  // namespace felsen::ad
