@@ -1,7 +1,7 @@
 // Mixtures against pruning written plainly, with one matrix exponential per branch and class.
 
+#include <Eigen/Core>
 #include <boost/math/special_functions/beta.hpp>
-#include <unsupported/Eigen/MatrixFunctions>
 
 #include "test/support/problems.h"
 
@@ -30,6 +30,13 @@ MatrixXd codon_rates(double omega) {
   });
   rates.diagonal() -= rates.rowwise().sum().eval();
   return rates;
+}
+
+/// Of a symmetric matrix.
+MatrixXd exponential(const MatrixXd& rates, double length) {
+  const ad::Value all = transition_matrices(
+      ad::tensor({rates.data(), rates.data() + rates.size()}, {61, 61}), length);
+  return Eigen::Map<const MatrixXd>(all.doubles().data(), 61, 61);
 }
 
 struct CodonClass {
@@ -79,7 +86,8 @@ class PlainCodons {
       const int mark = omegas.size() > 1 ? tree_.marks()[child] : 0;
       MatrixXd& transitions = transitions_[{child, omegas[mark]}];
       if (transitions.size() == 0)
-        transitions = (codon_rates(omegas[mark]) * tree_.lengths()[child] / speeds_[mark]).exp();
+        transitions =
+            exponential(codon_rates(omegas[mark]), tree_.lengths()[child] / speeds_[mark]);
       product.array() *= (transitions * partials(child, omegas)).array();
     }
     return product;
