@@ -6,6 +6,7 @@
 
 #include "src/analyses/fit/length_peaks.h"
 #include "src/analyses/fit/smooth_pieces.h"
+#include "src/likelihood/whole_likelihood.h"
 
 namespace felsen {
 namespace {
@@ -54,7 +55,7 @@ class ModeFinder {
       const Parameters found = model_.parameters;
       if (!restart(model_, number)) break;
       try {
-        if (std::optional<LocalMaximum> other = higher_peak(found, best.value)) {
+        if (std::optional<LocalMaximum> other = higher_peak(number, found, best.value)) {
           best = *std::move(other);
           continue;
         }
@@ -79,15 +80,35 @@ class ModeFinder {
     return !is_stopped_;
   }
 
-  /// From a restart, whose holds are dropped on the way. A rough climb tells whether to go on. At a
-  /// tie, the peak of a nested model is taken.
-  std::optional<LocalMaximum> higher_peak(const Parameters& before, double best) {
+  /// On a marked branch of no length, its omegas would have no slope.
+  void lift_marked_branches() {
+    Parameter& lengths = model_.parameters.list()[0];
+    const std::vector<int> marks = WholeLikelihood::of(model_.likelihood)->marks_of(model_.tree);
+    for (std::size_t node = 0; !model_.time_model && node < marks.size(); ++node) {
+      if (marks[node] == 0 || lengths.is_fixed(node) || model_.has_prior(0)) continue;
+      lengths.values[node] = std::max(lengths.values[node], 1 / model_.site_count());
+    }
+  }
+
+  /// From a restart, whose holds are dropped on the way. A rough climb tells whether to go on.
+  /// A nested model begins where its own fit would, and at a tie its peak is taken. Its further
+  /// starts are tried only if it has come close.
+  std::optional<LocalMaximum> higher_peak(std::size_t number, const Parameters& before,
+                                          double best) {
     constexpr double kRoughTolerance = 0.01;
     constexpr double kLeftByRoughClimb = 0.05;
+    constexpr double kClose = 2;
     const bool is_nested = model_.parameters.free_entries().size() < before.free_entries().size();
-    if (!model_.time_model &&
-        step(false, kRoughTolerance).value < best - (is_nested ? kLeftByRoughClimb : 0)) {
-      return std::nullopt;
+    if (is_nested) {
+      if (nested_peak_.value_or(best) < best - kClose) return std::nullopt;
+      model_.parameters = start_;
+      restart(model_, number);
+    }
+    lift_marked_branches();
+    if (!model_.time_model) {
+      const double rough = step(false, kRoughTolerance).value;
+      if (is_nested) nested_peak_ = std::max(nested_peak_.value_or(rough), rough);
+      if (rough < best - (is_nested ? kLeftByRoughClimb : 0)) return std::nullopt;
     }
     if (is_nested) {
       settle();
@@ -139,6 +160,8 @@ class ModeFinder {
 
   JointModel& model_;
   const MaximizeOptions options_;
+  const Parameters start_ = model_.parameters;
+  std::optional<double> nested_peak_;
   std::size_t iterations_ = 0;
   bool is_stopped_ = false;
 };

@@ -66,20 +66,21 @@ OmegaGrid grid_of_shapes() {
 OmegaClasses beta_and_positive(const Model& /*model*/) {
   Declaration positive = declare_positive_omega();
   Declaration weights = declare_class_weights({0.9, 0.1});
-  // M8a holds M7, and so serves for both.
-  positive.restarts = {{{1}, 0}, {{12}}, {{1.5}}};
-  weights.restarts = {{{0.8, 0.2}}, {{0.99, 0.01}}, {{0.7, 0.3}}};
-  return {{declare_beta({{{0.5, 3}}, {{0.3, 0.5}}, {{1, 5}}}), positive, weights},
+  // The first is the start of M8a, and the last two are those of M7.
+  positive.restarts = {{{1}, 0}, {{12}}, {{1.5}}, {{1}}, {{1}}};
+  weights.restarts = {{{0.8, 0.2}}, {{0.99, 0.01}}, {{0.7, 0.3}}, {{1, 0}, 1}, {{1, 0}, 1}};
+  return {{declare_beta({{{0.5, 3}}, {{0.3, 0.5}}, {{1, 5}}, {{0.4, 0.8}}, {{0.03, 0.06}}}),
+           positive, weights},
           one_class_each(kBins + 1),
           [](const ad::Values& x) { return with_one_more(x[0], x[1], x[2]); },
           grid_of_shapes};
 }
 
 OmegaClasses beta_and_neutral(const Model& /*model*/) {
-  Declaration shapes = declare_beta({{{0.4, 0.8}}});
+  Declaration shapes = declare_beta({{{0.4, 0.8}}, {{0.03, 0.06}}});
   Declaration weights = declare_class_weights({0.8, 0.2});
   shapes.defaults = {0.5, 3};
-  weights.restarts = {{{1, 0}, 1}};
+  weights.restarts = {{{1, 0}, 1}, {{1, 0}, 1}};
   return {{shapes, weights}, one_class_each(kBins + 1), [](const ad::Values& x) {
             return with_one_more(x[0], ad::ones({1}), x[1]);
           }};

@@ -16,7 +16,6 @@ OmegaClasses by_mark(const Model& model) {
   if (const auto given = model.values.find(omega.name); given != model.values.end()) {
     omega.defaults.resize(std::max<std::size_t>(given->second.size(), 2));
   }
-  omega.tried = Interval{0, 999};
   OmegaChoices choices;
   while (choices.size() < omega.defaults.size()) choices.push_back({std::ssize(choices)});
   return {{omega}, choices, [](const ad::Values& x) {
@@ -68,17 +67,27 @@ OmegaGrid grid_of_pairs() {
 
 OmegaClasses branch_site(const Model& /*model*/) {
   Declaration positive = declare_positive_omega();
-  positive.restarts = {{{1}, 0}, {{30}}, {{1.5}}};
-  return {{declare_purifying_omega(), positive,
-           declare_three_weights({{{0.5, 0.35, 0.15}}, {{0.6, 0.38, 0.02}}, {{0.3, 0.2, 0.5}}})},
+  Declaration omega = declare_purifying_omega();
+  // The first and the last three are the starts of A1.
+  positive.restarts = {{{1}, 0}, {{100}}, {{1.5}}, {{1}, 0}, {{1}}, {{1}}};
+  omega.restarts = {{}, {}, {}, {}, {}, {{0.02}}};
+  return {{omega, positive,
+           declare_three_weights({{{0.5, 0.35, 0.15}},
+                                  {{0.6, 0.38, 0.02}},
+                                  {{0.3, 0.2, 0.5}},
+                                  {{0.2, 0.1, 0.7}},
+                                  {{0.7, 0.3, 0}, 2},
+                                  {{0.5, 0.5, 0}, 2}})},
           choices_of_four(),
           [](const ad::Values& x) { return four_classes(x[0], x[1], x[2]); },
           grid_of_pairs};
 }
 
 OmegaClasses neutral_branch_site(const Model& /*model*/) {
+  Declaration omega = declare_purifying_omega();
+  omega.restarts = {{}, {}, {{0.02}}};
   return {
-      {declare_purifying_omega(), declare_three_weights({{{0.7, 0.3, 0}, 2}, {{0.2, 0.1, 0.7}}})},
+      {omega, declare_three_weights({{{0.7, 0.3, 0}, 2}, {{0.2, 0.1, 0.7}}, {{0.5, 0.5, 0}, 2}})},
       choices_of_four(),
       [](const ad::Values& x) { return four_classes(x[0], ad::ones({1}), x[1]); }};
 }

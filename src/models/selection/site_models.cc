@@ -34,9 +34,10 @@ OmegaClasses positive_selection(const Model& /*model*/) {
   Declaration omega = declare_purifying_omega();
   Declaration positive = declare_positive_omega();
   Declaration weights = declare_class_weights({0.6, 0.3, 0.1});
-  weights.restarts = {{{0.7, 0.3, 0}, 2}, {{0.6, 0.39, 0.01}}, {{0.5, 0.1, 0.4}}};
+  weights.restarts = {
+      {{0.7, 0.3, 0}, 2}, {{0.6, 0.39, 0.01}}, {{0.5, 0.1, 0.4}}, {{0.5, 0.5, 0}, 2}};
   positive.restarts = {{}, {{12}}, {{1.5}}};
-  omega.restarts = {{{0.1}}, {{0.1}}, {{0.3}}};
+  omega.restarts = {{}, {{0.1}}, {{0.3}}, {{0.02}}};
   return {{omega, positive, weights},
           one_class_each(3),
           [](const ad::Values& x) {
@@ -48,9 +49,9 @@ OmegaClasses positive_selection(const Model& /*model*/) {
 OmegaClasses discrete(const Model& /*model*/) {
   Declaration omega = declare_omega({0.1, 0.8, 3}, true);
   Declaration weights = declare_class_weights({0.5, 0.35, 0.15});
-  omega.tried = Interval{0, 999};
-  omega.restarts = {{{0.1, 1, 3}, 1}, {{0.1, 1, 12}}, {{0.01, 0.15, 0.8}}};
-  weights.restarts = {{{0.6, 0.3, 0.1}}, {{0.6, 0.39, 0.01}}, {{0.4, 0.4, 0.2}}};
+  omega.restarts = {{{0.1, 1, 3}, 1}, {{0.1, 1, 12}}, {{0.01, 0.15, 0.8}}, {{0.02, 1, 3}, 1}};
+  weights.restarts = {
+      {{0.6, 0.3, 0.1}}, {{0.6, 0.39, 0.01}}, {{0.4, 0.4, 0.2}}, {{0.5, 0.49, 0.01}}};
   return {{omega, weights}, one_class_each(3), [](const ad::Values& x) {
             return OmegaClasses::Values{x[0], x[1] / sum(x[1])};
           }};
