@@ -63,5 +63,11 @@ class Tree {
 /// Throws an `InputError` that names the first branch whose length is missing or negative.
 void require_lengths(const Tree& tree);
 
+struct Alignment;
+
+/// A tip that is written `a#1` keeps that name when it is read. This makes it `a` with the mark 1,
+/// unless its sequence is named so too. Throws `InputError` if two tips then have one name.
+Tree with_marks_from_names(const Tree& tree, const Alignment& alignment);
+
 }  // namespace felsen
 #pragma GCC visibility pop

@@ -129,16 +129,17 @@ class Parser {
       skip_within_node();
       word += read_bare(text_, kPunctuation);
       std::erase(word, '\'');
-      take_mark(word);
+      take_marks(word);
     }
   }
 
-  /// Notes a mark at the end of `label` for the node that is being read, and takes it off.
-  void take_mark(std::string& label) {
-    const std::optional<MarkedLabel> own = split_mark(label);
-    if (!own) return;
-    (own->is_for_clade ? clade_marks_ : branch_marks_)[nodes_.parents.size()] = own->mark;
-    label.resize(own->rest.data() + own->rest.size() - label.data());
+  /// Notes the marks at the end of `label` for the node that is being read, and takes them off.
+  void take_marks(std::string& label) {
+    while (const std::optional<MarkedLabel> own = split_mark(label)) {
+      (own->is_for_clade ? clade_marks_ : branch_marks_)[nodes_.parents.size()] = own->mark;
+      label.resize(own->rest.empty() ? 0 : own->rest.data() + own->rest.size() - label.data());
+    }
+    if (label.starts_with('#') || label.starts_with('$')) nodes_.false_marks.push_back(label);
   }
 
   /// A node comes after its children.
@@ -175,7 +176,7 @@ class Parser {
     std::string label = read_label();
     read_marks();
     // A quoted label is text if a mark follows. Of a tip's name, only the sequences can tell.
-    if (!is_tip && !(is_quoted && branch_marks_.contains(nodes_.parents.size()))) take_mark(label);
+    if (!is_tip && !(is_quoted && branch_marks_.contains(nodes_.parents.size()))) take_marks(label);
     double length = kMissing;
     const bool followed_whole_number = std::exchange(last_length_was_whole_, false);
     if (text_.accept(':')) {

@@ -16,6 +16,8 @@ struct NewickNodes {
   std::vector<bool> is_tip;
   /// One for each branch, or none.
   std::vector<int> marks;
+  /// Words that begin like a mark, and are none.
+  std::vector<std::string> false_marks;
 };
 
 /// Reads from the opening parenthesis up to, and without, the semicolon. That may be missing at the

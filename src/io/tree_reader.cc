@@ -61,6 +61,10 @@ class TreeReader::Parser {
     ++count_;
     text_.accept(';');
     translate(nodes);
+    if (!nodes.false_marks.empty()) {
+      tell(warn_, "{}: a mark is # or $ and a whole number, after any label, so these are none: {}",
+           place(), shown_list(nodes.false_marks));
+    }
     return without_rounding(at_place(place(), [&] {
       Tree tree(std::move(nodes.parents), std::move(nodes.lengths), std::move(nodes.labels), *name);
       if (!nodes.marks.empty()) tree = tree.with_marks(std::move(nodes.marks));

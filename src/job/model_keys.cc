@@ -48,9 +48,10 @@ void read_rate_variation(const Field& field, Model& model) {
 
 void read_profiles(const Field& field, Model& model) {
   model.profile_set = field.is_string() ? field.string() : "";
-  if (field.is_string()) return;
-  for (const Field& profile : field.items()) model.profiles.push_back(profile.numbers());
-  if (model.profiles.empty()) fail("{} is an empty list", field.path());
+  if (!field.is_string()) {
+    for (const Field& profile : field.items()) model.profiles.push_back(profile.numbers());
+  }
+  if (model.profile_set.empty() && model.profiles.empty()) fail("{} is empty", field.path());
 }
 
 }  // namespace

@@ -85,6 +85,11 @@ std::optional<Topology> TreeWalk::topology_if_same_taxa(const Tree& tree) const 
 }
 
 std::optional<Task> TreeWalk::task_for(Entry entry) {
+  try {
+    if (entry.tree) entry.tree = with_marks_from_names(*entry.tree, data_.alignment);
+  } catch (const InputError& error) {
+    entry = {entry.index, {}, std::nullopt, entry.place + ": " + error.what()};
+  }
   if (!entry.tree) {
     report(entry.index, entry.error);
     return std::nullopt;

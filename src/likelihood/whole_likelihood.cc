@@ -83,6 +83,10 @@ void WholeLikelihood::add(const Partition& partition, const Warn& warn) {
     positions_.push_back({0});
     for (const ParameterTable::Row& row : part.table().rows()) {
       positions_.back().push_back(table_.add(row, parts_.size() - 1, partition.name, linked));
+      if (row.is_given && row.values != table_[positions_.back().back()].values &&
+          partition.model.values.contains(row.name))
+        tell(warn, "{}: its {} is not used, since that is linked to the first partition's", place,
+             row.name);
     }
     marks_ = std::max(marks_, part.model().marks());
   });

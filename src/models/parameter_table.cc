@@ -45,7 +45,9 @@ std::size_t ParameterTable::add(Row row, std::size_t partition, std::string_view
            row.values.size(), shared.values.size());
     }
     if (shared.limits.low != row.limits.low || shared.limits.high != row.limits.high) {
-      fail("the linked {} has other limits here than in an earlier partition", row.name);
+      fail("the linked {} must be from {} to {} here, and from {} to {} in an earlier partition",
+           row.name, std::max(row.limits.low, 0.0), row.limits.high,
+           std::max(shared.limits.low, 0.0), shared.limits.high);
     }
     return first->second;
   }

@@ -31,6 +31,11 @@ std::optional<MarkedLabel> split_mark(std::string_view label) {
   return MarkedLabel{trimmed(label.substr(0, sign)), static_cast<int>(*number), label[sign] == '$'};
 }
 
+bool ends_in_mark(std::string_view tip, std::string_view sequence) {
+  const std::optional<MarkedLabel> label = split_mark(tip);
+  return label && sequence.find(tip.substr(label->rest.size())) == std::string::npos;
+}
+
 std::vector<int> marks_of(const Tree& tree, const SitePatterns& patterns) {
   const std::set<std::string>& marked = PatternData::of(patterns).marked_taxa;
   return with_marks_in_names(tree, [&](const std::string& tip) { return marked.contains(tip); });

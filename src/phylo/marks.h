@@ -21,6 +21,9 @@ struct MarkedLabel {
 
 std::optional<MarkedLabel> split_mark(std::string_view label);
 
+/// Whether the end of a tip's name is a mark, given the name of its sequence.
+bool ends_in_mark(std::string_view tip, std::string_view sequence);
+
 /// One for each branch. The end of a tip's name is a mark too, unless its sequence has that name.
 std::vector<int> marks_of(const Tree& tree, const SitePatterns& patterns);
 /// The same where there are no sequences.

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "felsen/tree.h"
 #include "src/phylo/marks.h"
 #include "src/support/fail.h"
 #include "src/support/strings.h"
@@ -136,6 +137,27 @@ void rename_for_tips(const std::vector<std::string>& tips, Alignment& alignment)
     }
   }
   for (auto& [row, name] : names) alignment.sequences[row].name = std::move(name);
+}
+
+Tree with_marks_from_names(const Tree& tree, const Alignment& alignment) {
+  if (std::ranges::none_of(tree.labels(),
+                           [](const std::string& label) { return split_mark(label).has_value(); }))
+    return tree;
+  NameIndex index(alignment);
+  std::vector<std::string> labels = tree.labels();
+  std::vector<int> marks = tree.marks();
+  marks.resize(tree.branch_count());
+  for (int node = 0; node < tree.root(); ++node) {
+    const std::string& tip = tree.labels()[node];
+    const std::optional<MarkedLabel> label = split_mark(tip);
+    if (!label || !tree.is_tip(node)) continue;
+    const std::set<std::size_t> rows = index.candidates(tip);
+    if (rows.size() != 1 || !ends_in_mark(tip, index.name(*rows.begin()))) continue;
+    labels[node] = label->rest;
+    marks[node] = label->mark;
+  }
+  return Tree(tree.parents(), tree.lengths(), std::move(labels), tree.name())
+      .with_marks(std::move(marks));
 }
 
 std::vector<std::size_t> match_names(const std::vector<std::string>& tips,

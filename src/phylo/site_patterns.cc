@@ -81,13 +81,8 @@ SitePatterns::SitePatterns(const Alignment& alignment, const Alphabet& alphabet,
   data.first_rows.resize(rows.size());
   data.columns = columns;
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    const std::string& taxon = data.taxa[i];
-    const std::optional<MarkedLabel> label = split_mark(taxon);
-    if (!label) continue;
-    const std::string& name = alignment.sequences[rows[i]].name;
-    if (name.find(taxon.substr(label->rest.size())) == std::string::npos) {
-      data.marked_taxa.insert(taxon);
-    }
+    if (ends_in_mark(data.taxa[i], alignment.sequences[rows[i]].name))
+      data.marked_taxa.insert(data.taxa[i]);
   }
   data_ = std::make_shared<const PatternData>(std::move(data));
 }

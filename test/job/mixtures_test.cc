@@ -49,6 +49,8 @@ TEST(Marks, EachWayOfWritingThemGivesTheSameNumber) {
   const double but_one = value("((a #1:0.3,b:0.2) #1:0.1,c:0.5,d:0.05);");
   EXPECT_NE(but_one, clade);
   EXPECT_EQ(value("((a:0.3,b #0:0.2) $1:0.1,c:0.5,d:0.05);"), but_one);
+  EXPECT_EQ(value("((a:0.3,b:0.2)$1#0:0.1,c:0.5,d:0.05);"),
+            value("((a#1:0.3,b#1:0.2):0.1,c:0.5,d:0.05);"));
 }
 
 TEST(Marks, AFittedTreeKeepsThemAndOtherModelsWarn) {
@@ -60,6 +62,29 @@ TEST(Marks, AFittedTreeKeepsThemAndOtherModelsWarn) {
                          {"kappa", result["parameters"]["kappa"]}};
   EXPECT_NEAR(run_job(again.dump()).result["log_likelihood"], result["log_likelihood"], 1e-9);
   EXPECT_THAT(run_job(on_tree(tree, "M1a")).warnings, says("#2", "are ignored"));
+}
+
+TEST(Marks, OneInATipsNameIsNoPartOfIt) {
+  json job = json::parse(on_tree("((a#1:0.3,b:0.3):0.2,(c:0.4,d:0.4):0.1);"));
+  job["clock"] = {{"model", "strict"}, {"clock_rate", 1}};
+  job["calibrations"] =
+      json::parse(R"([{"tips": ["a", "b"], "distribution": "normal", "loc": 0.3, "scale": 0.1}])");
+  EXPECT_THAT(run_job(job.dump(), fit).result["tree"].get<std::string>(), says("((a #1:"));
+
+  const Model model = Model::parse("GY94+branch");
+  const Tree tree = parse_tree("(a#1:1,b:1);");
+  EXPECT_EQ(felsen::simulate(tree, model, model.alphabet_for({}), 1, 1).sequences[0].name, "a");
+  EXPECT_TRUE(with_marks_from_names(tree, {{{"a#1", "A"}, {"b", "A"}}}).marks().empty());
+}
+
+TEST(Marks, ThoseThatCannotDoWhatWasMeantAreWarnedOf) {
+  EXPECT_THAT(run_job(on_tree("((a #l:1,b:1)#1/95:1,c #1:1,d #1.0:1);")).warnings,
+              says("'#l', '#1/95', '#1.0'"));
+  EXPECT_THAT(run_job(on_tree("((a:1,b:1) #1:1,(c:1,d:1):1);"), fit).warnings,
+              says("at the root", "mark both"));
+  json twins = json::parse(on_tree("((a #1:1,b:1):1,c:1,d:1);"));
+  twins["alignment"]["sequences"]["a"] = "ATGGAACCAGAT";
+  EXPECT_THAT(run_job(twins.dump(), fit).warnings, says("#1 have no length"));
 }
 
 TEST(Linked, OneParameterHasTheSumOfTheDerivativesOfSeveral) {

@@ -1,5 +1,7 @@
 #include "felsen/fit.h"
 
+#include <map>
+
 #include "src/analyses/fit/mode.h"
 #include "src/analyses/fit/standard_errors.h"
 #include "src/analyses/fit/start.h"
@@ -63,11 +65,34 @@ std::vector<std::string> estimates_on_bounds(const JointModel& model) {
     for (std::size_t i = 0; i < parameter.values.size(); ++i) {
       const auto [low, high] = model.range_of(position, i);
       const double value = parameter.values[i];
-      if (parameter.is_fixed(i) || (value > low && value < high - 1e-12)) continue;
+      // The optimiser may stop just short of a share of 0 or 1.
+      const double margin = model.is_simplex(position) ? 2e-5 : 0;
+      if (parameter.is_fixed(i) || (value > low + margin && value < high - margin - 1e-12))
+        continue;
       found.push_back(fmt::format("{} = {:.6g}", parameter.label(i), value));
     }
   }
   return found;
+}
+
+void warn_of_marks(const JointModel& model, const Warn& warn) {
+  const std::vector<int> marks = WholeLikelihood::of(model.likelihood)->marks_of(model.tree);
+  if (marks.empty()) return;
+  const std::vector<double> lengths =
+      model.likelihood_parameters(model.parameters).list()[0].values;
+  std::map<int, double> totals;
+  for (std::size_t node = 0; node < marks.size(); ++node) totals[marks[node]] += lengths[node];
+  for (const auto& [mark, total] : totals) {
+    if (total < 1e-8)
+      tell(warn, "the branches #{} have no length, so the estimates for them mean nothing", mark);
+  }
+  const std::span<const int> sides = model.tree.children(model.tree.root());
+  if (!model.time_model && sides.size() == 2 && marks[sides[0]] != marks[sides[1]]) {
+    tell(warn,
+         "the two branches at the root have different marks, and the data can hardly tell them "
+         "apart; "
+         "for the whole branch of the unrooted tree, mark both");
+  }
 }
 
 /// The density of the heights is highest where those that no change holds apart have merged.
@@ -105,6 +130,8 @@ Fit fit(const Likelihood& likelihood, const Tree& tree, const PosteriorOptions& 
   if (!mode.converged) {
     tell(monitor.warn, "the fit ended after {} iterations, and has not converged", mode.iterations);
   }
+
+  warn_of_marks(joint, monitor.warn);
 
   std::vector<std::string> notes = hold_units(joint);
   if (const std::vector<std::string> bounded = estimates_on_bounds(joint); !bounded.empty()) {

@@ -97,7 +97,9 @@ void copy_columns(const Alignment& piece, const std::vector<std::size_t>& column
   whole.sequences.resize(piece.sequences.size());
   for (std::size_t row = 0; row < piece.sequences.size(); ++row) {
     Sequence& sequence = whole.sequences[row];
-    sequence.name = piece.sequences[row].name;
+    // A model that uses marks has taken them off the names.
+    const std::string& name = piece.sequences[row].name;
+    if (sequence.name.empty() || name.size() < sequence.name.size()) sequence.name = name;
     sequence.characters.resize(length);
     for (std::size_t i = 0; i < columns.size(); ++i) {
       sequence.characters[columns[i]] = piece.sequences[row].characters[i];

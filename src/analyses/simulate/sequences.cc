@@ -118,6 +118,9 @@ Alignment simulate(const Tree& tree, const Model& model, const Alphabet& alphabe
       at_place("model", [&] { return SiteModel(own, alphabet, {no_counts}, warn); });
   if (site_model.marks() > 1) {
     require_marks(tree, marks, site_model.marks());
+    for (Sequence& sequence : alignment.sequences) {
+      if (const auto label = split_mark(sequence.name)) sequence.name.resize(label->rest.size());
+    }
   } else if (!tree.marks().empty()) {
     tell(warn, "the tree's marks are ignored: only the selections branch, A and A1 use them");
   }
