@@ -71,7 +71,7 @@ _LIBRARIES = {
     "json": dict(package = "nlohmann-json3-dev", header = "nlohmann/json.hpp"),
     "lbfgspp": dict(package = "liblbfgspp-dev", header = "LBFGSB.h"),
     "libarchive": dict(package = "libarchive-dev", header = "archive.h", linkopts = ["-larchive"]),
-    "libpll": dict(package = "libpll-dev", header = "libpll/pll.h", linkopts = ["-lpll"]),
+    "libpll": dict(package = "libpll-dev", header = "libpll/pll.h", linkopts = ["-ldl"]),
     "mpi": dict(package = "libopenmpi-dev", root = "/usr/lib/{triplet}/openmpi/include", header = "mpi.h", linkopts = ["-lmpi"]),
     "tbb": dict(package = "libtbb-dev", header = "oneapi/tbb.h", linkopts = ["-ltbb"]),
     "utfcpp": dict(package = "libutfcpp-dev", header = "utf8.h"),

@@ -3,87 +3,112 @@
 #include <fmt/core.h>
 
 #include <fstream>
+#include <numeric>
 
+#include "felsen/ad.h"
+#include "felsen/fit.h"
 #include "src/job/commands.h"
-#include "src/support/threads.h"
 #include "tools/bench/commands.h"
-#include "tools/bench/measurements.h"
 #include "tools/bench/timing.h"
+#include "tools/bench/workload.h"
 
 namespace felsen::bench {
 namespace {
 
-using enum Repeated::Wants;
+struct Size {
+  int taxa;
+  /// Of each partition.
+  std::size_t sites;
+  std::size_t partitions = 1;
+  /// Then the tips are close kin, with ages that fit a strict clock.
+  bool is_outbreak = false;
+  bool is_dated = false;
+};
 
-std::string dna_model(int categories = 4) {
-  return categories == 1 ? kDnaModel : fmt::format("{}+G{}{{0.5}}", kDnaModel, categories);
+struct Growth {
+  const char* name;
+  Size small;
+  Size large;
+};
+
+const std::vector<Growth> kGrowths = {
+    {"200 to 2000 taxa, 20000 sites", {200, 20'000}, {2000, 20'000}},
+    {"20000 to 200000 sites, 200 taxa", {200, 20'000}, {200, 200'000}},
+    {"10 to 100 partitions of 20 x 300", {20, 300, 10}, {20, 300, 100}},
+    {"100 to 1000 partitions", {20, 300, 100}, {20, 300, 1000}},
+    {"an outbreak, 1000 to 10000 taxa", {1000, 1000, 1, true}, {10'000, 1000, 1, true}},
+    {"the same, dated", {1000, 1000, 1, true, true}, {10'000, 1000, 1, true, true}},
+};
+
+class Problem {
+ public:
+  explicit Problem(const Size& size)
+      : tree_(random_tree(size.taxa, false, size.is_outbreak ? 1e-3 : 0.1)),
+        likelihood_(partitions_of(size)) {
+    if (size.is_dated) options_ = {.clock = Clock(), .values = {{"clock_rate", {1}}}};
+  }
+
+  /// As an optimiser or a sampler calls it.
+  std::function<void()> gradient() const {
+    const Posterior posterior(likelihood_, tree_, options_);
+    const ad::Function traced(ad::value_and_grad(
+        [posterior](const ad::Values& values) { return posterior.log_likelihood(values); }));
+    return [traced, values = posterior.parameters().tensors()] { traced(values); };
+  }
+
+  void fit() const {
+    if (!felsen::fit(likelihood_, tree_, options_, {.standard_errors = false}).converged) {
+      throw std::runtime_error("a fit has not converged");
+    }
+  }
+
+ private:
+  std::vector<Partition> partitions_of(const Size& size) const {
+    const Model model = Model::parse(dna_model());
+    std::vector<PartitionSpec> specs;
+    for (std::size_t i = 0; i < size.partitions; ++i) {
+      specs.push_back({fmt::format("gene{}", i), std::vector<std::size_t>(size.sites), model});
+      std::iota(specs[i].columns.begin(), specs[i].columns.end(), i * size.sites);
+    }
+    return make_partitions(simulate(tree_, model, {}, size.sites * size.partitions, 1),
+                           tree_.tip_names(), specs);
+  }
+
+  Tree tree_;
+  Likelihood likelihood_;
+  PosteriorOptions options_;
+};
+
+double megabytes_of_gradient(const Size& size) {
+  return in_child_process([&] { Problem(size).gradient()(); }).peak_megabytes;
 }
 
-Workload dna(int taxa, std::size_t sites) {
-  return simulate_workload("dna", random_tree(taxa, false), sites, dna_model());
+/// Seconds for a gradient and for a fit: of the small problem, then of the large.
+std::vector<double> time_both(const Growth& growth, int turns) {
+  const Problem small(growth.small);
+  const Problem large(growth.large);
+  std::vector<double> t = time_interleaved({{small.gradient()}, {large.gradient()}}, turns);
+  for (const Problem* problem : {&small, &large}) {
+    t.push_back(seconds_for({[&] { problem->fit(); }}));
+  }
+  return t;
 }
 
 }  // namespace
 
-void report_categories(int turns) {
-  Workload workload = dna(200, 5000);
-  const std::vector<int> counts = {4, 1, 5, 8};
-  std::vector<Contender> contenders;
-  for (const int count : counts) {
-    workload.model = Model::parse(dna_model(count));
-    contenders.push_back({Repeated(workload, kValue)});
-    contenders.push_back({Repeated(workload, kBranchGradient)});
-  }
-  const std::vector<double> t = time_interleaved(contenders, turns);
-  fmt::print(
-      "\n| categories, on {} | value per category, against 4 | gradient per category, against 4 "
-      "|\n| --- | --- | --- |\n",
-      workload.name);
-  for (std::size_t i = 1; i < counts.size(); ++i) {
-    fmt::print("| {} | {:.2f} | {:.2f} |\n", counts[i], t[2 * i] / t[0] * 4 / counts[i],
-               t[2 * i + 1] / t[1] * 4 / counts[i]);
-  }
-}
-
-void report_threads(int turns) {
-  fmt::print(
-      "\n| two threads, times faster than one | value | gradient | the machine's limit: two "
-      "unrelated gradients at once |\n| --- | --- | --- | --- |\n");
-  const Threads both(2);
-  for (const Workload& workload : {dna(200, 20'000), dna(10, 200)}) {
-    std::vector<Repeated> unrelated = {{workload, kFullGradient}, {workload, kFullGradient}};
-    const std::vector<double> t =
-        time_interleaved({{Repeated(workload, kValue)},
-                          {Repeated(workload, kValue, {.threads = 2})},
-                          {Repeated(workload, kFullGradient)},
-                          {Repeated(workload, kFullGradient, {.threads = 2})},
-                          {[&] { both.for_each(2, [&](std::size_t i) { unrelated[i](); }); }}},
-                         turns);
-    fmt::print("| {} | {:.2f} | {:.2f} | {:.2f} |\n", workload.name, t[0] / t[1], t[2] / t[3],
-               2 * t[2] / t[4]);
-  }
-}
-
 void report_growth(int turns) {
-  const std::vector<std::pair<int, std::size_t>> sizes = {
-      {200, 20'000}, {200, 200'000}, {2000, 20'000}};
-  std::vector<double> megabytes;
-  megabytes.reserve(sizes.size());
-  for (const auto& size : sizes) {
-    megabytes.push_back(in_child_process([&] {
-                          Repeated(dna(size.first, size.second), kFullGradient)();
-                        }).peak_megabytes);
+  std::vector<double> memory;
+  memory.reserve(kGrowths.size());
+  for (const Growth& growth : kGrowths) {
+    memory.push_back(megabytes_of_gradient(growth.large) / megabytes_of_gradient(growth.small));
   }
-  std::vector<Contender> contenders;
-  contenders.reserve(sizes.size());
-  for (const auto& [taxa, sites] : sizes) {
-    contenders.push_back({Repeated(dna(taxa, sites), kFullGradient)});
-  }
-  const std::vector<double> t = time_interleaved(contenders, turns);
-  fmt::print("\n| gradient, against dna 200 x 20000 | time | peak memory |\n| --- | --- | --- |\n");
-  for (std::size_t i = 1; i < sizes.size(); ++i) {
-    fmt::print("| dna {} x {} | {:.1f} | {:.1f} |\n", sizes[i].first, sizes[i].second, t[i] / t[0],
-               megabytes[i] / megabytes[0]);
+  fmt::print(
+      "\n| ten times the work | gradient, ms | times as long | times the peak memory | fit, s "
+      "| times as long |\n| --- | --- | --- | --- | --- | --- |\n");
+  for (std::size_t i = 0; i < kGrowths.size(); ++i) {
+    const std::vector<double> t = time_both(kGrowths[i], turns);
+    fmt::print("| {} | {:.1f} | {:.1f} | {:.1f} | {:.2f} | {:.1f} |\n", kGrowths[i].name,
+               1e3 * t[1], t[1] / t[0], memory[i], t[3], t[3] / t[2]);
   }
 }
 

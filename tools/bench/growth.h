@@ -1,13 +1,11 @@
-// How felsen's costs change with the categories, the threads and the size of the data.
-// Each function prints a table.
+// The benchmark's rows for size. They start child processes, whose memory they measure.
 #pragma once
 
 namespace felsen::bench {
 
-void report_categories(int turns);
-void report_threads(int turns);
+/// What ten times the taxa, the sites or the partitions cost.
 void report_growth(int turns);
-/// A gradient on 10,000 taxa and 30,000 sites, from files, by the felsen command's own code.
+/// The command on 10,000 genomes of a virus.
 void report_outbreak();
 
 }  // namespace felsen::bench

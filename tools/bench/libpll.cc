@@ -1,3 +1,6 @@
+#include "tools/bench/libpll.h"
+
+#include <dlfcn.h>
 #include <libpll/pll.h>
 
 #include <algorithm>
@@ -6,10 +9,40 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "tools/bench/peers.h"
-
 namespace felsen::bench {
+
+/// The two versions agree on these, but for the size of the masks in a map of states.
+struct LibpllBuild::Functions {
+  explicit Functions(const std::string& path) : library(dlopen(path.c_str(), RTLD_LAZY)) {
+    if (!library) throw std::runtime_error(dlerror());
+  }
+
+  template <class Function>
+  Function* find(const char* name) const {
+    if (void* found = dlsym(library, name)) return reinterpret_cast<Function*>(found);
+    throw std::runtime_error(dlerror());
+  }
+
+  /// Null before version 2. Its last argument says whether to find the repeats anew.
+  auto update_with_repeats() const {
+    return reinterpret_cast<void (*)(pll_partition_t*, const pll_operation_t*, unsigned, unsigned)>(
+        dlsym(library, "pll_update_partials_rep"));
+  }
+
+  void* library;
+};
+
+#define FELSEN_PLL(name) functions_->find<decltype(name)>(#name)
+
 namespace {
+
+constexpr unsigned kSiteRepeats = 1U << 10U;
+
+struct Setting {
+  /// How tips and partials are held: zero, `PLL_ATTRIB_PATTERN_TIP` or `kSiteRepeats`.
+  unsigned storage;
+  bool scales;
+};
 
 unsigned best_architecture() {
 #ifdef __x86_64__
@@ -22,38 +55,38 @@ unsigned best_architecture() {
 
 class Libpll {
  public:
-  Libpll(const PeerProblem& problem, bool has_tip_patterns, bool scales, bool has_spares = false)
-      : tips_(problem.tips),
+  Libpll(const LibpllBuild& build, const PeerProblem& problem, Setting setting,
+         bool has_spares = false)
+      : functions_(build.functions),
+        tips_(problem.tips),
         joins_(problem.joins),
-        scales_(scales),
+        scales_(setting.scales),
         model_indices_(problem.category_rates.size()),
         matrix_indices_(problem.matrices),
         lengths_(problem.matrices) {
-    const unsigned attributes =
-        best_architecture() | (has_tip_patterns ? PLL_ATTRIB_PATTERN_TIP : 0);
     const int buffers = has_spares ? 2 * joins_ : joins_;
-    pll_partition_t* made = pll_partition_create(
+    pll_partition_t* made = FELSEN_PLL(pll_partition_create)(
         tips_, buffers, problem.states, problem.patterns.size(), 1, problem.matrices + 1,
-        model_indices_.size(), scales ? buffers : 0, attributes);
+        model_indices_.size(), scales_ ? buffers : 0, best_architecture() | setting.storage);
     if (!made) throw std::runtime_error("libpll could not make a partition");
-    partition_.reset(made, pll_partition_destroy);
+    partition_.reset(made, FELSEN_PLL(pll_partition_destroy));
     std::iota(matrix_indices_.begin(), matrix_indices_.end(), 0);
     set_model(problem);
-    set_data(problem, has_tip_patterns);
+    set_data(problem, setting.storage != 0);
   }
 
   double operator()(const PeerTree& tree, const std::vector<double>& lengths) {
     std::ranges::copy(lengths, lengths_.begin());
     lengths_[lengths.size()] = 0;
-    pll_update_prob_matrices(partition_.get(), model_indices_.data(), matrix_indices_.data(),
-                             lengths_.data(), lengths.size() + 1);
+    update_matrices_(partition_.get(), model_indices_.data(), matrix_indices_.data(),
+                     lengths_.data(), lengths.size() + 1);
     return run(tree.joins);
   }
 
   double operator()(const PeerPath& path) {
     const auto spare = static_cast<unsigned>(lengths_.size());
     if (path.matrix >= 0) {
-      pll_update_prob_matrices(partition_.get(), model_indices_.data(), &spare, &path.length, 1);
+      update_matrices_(partition_.get(), model_indices_.data(), &spare, &path.length, 1);
     }
     std::vector<PeerTree::Join> joins = path.joins;
     for (auto join = joins.begin(); join != joins.end(); ++join) {
@@ -78,10 +111,15 @@ class Libpll {
       operations_.push_back({index(node), scaler(node), index(left), index(left_matrix),
                              scaler(left), index(right), index(right_matrix), scaler(right)});
     }
-    pll_update_partials(partition_.get(), operations_.data(), operations_.size());
+    if (update_with_repeats_) {
+      update_with_repeats_(partition_.get(), operations_.data(), operations_.size(),
+                           joins == last_joins_ ? 0 : 1);
+      last_joins_ = joins;
+    } else {
+      update_(partition_.get(), operations_.data(), operations_.size());
+    }
     const int root = joins.back().node;
-    return pll_compute_root_loglikelihood(partition_.get(), root, scaler(root),
-                                          model_indices_.data(), nullptr);
+    return at_root_(partition_.get(), root, scaler(root), model_indices_.data(), nullptr);
   }
 
   int scaler(int node) const {
@@ -96,23 +134,30 @@ class Libpll {
                                  problem.frequencies[j]);
       }
     }
-    pll_set_frequencies(partition_.get(), 0, problem.frequencies.data());
-    pll_set_subst_params(partition_.get(), 0, exchange_rates.data());
-    pll_set_category_rates(partition_.get(), problem.category_rates.data());
-    pll_set_category_weights(partition_.get(), problem.category_weights.data());
+    FELSEN_PLL(pll_set_frequencies)(partition_.get(), 0, problem.frequencies.data());
+    FELSEN_PLL(pll_set_subst_params)(partition_.get(), 0, exchange_rates.data());
+    FELSEN_PLL(pll_set_category_rates)(partition_.get(), problem.category_rates.data());
+    FELSEN_PLL(pll_set_category_weights)(partition_.get(), problem.category_weights.data());
   }
 
-  void set_data(const PeerProblem& problem, bool has_tip_patterns) {
+  void set_data(const PeerProblem& problem, bool has_characters) {
     const std::vector<unsigned> weights(problem.patterns.weights().begin(),
                                         problem.patterns.weights().end());
-    pll_set_pattern_weights(partition_.get(), weights.data());
+    FELSEN_PLL(pll_set_pattern_weights)(partition_.get(), weights.data());
     // Each set of states gets a character, from 1 up.
     const std::vector<std::uint64_t>& sets = problem.state_sets;
     std::array<unsigned, 256> map{};
-    if (has_tip_patterns) std::ranges::copy(sets, map.begin() + 1);
+    std::array<std::uint64_t, 256> wide_map{};
+    if (has_characters) {
+      std::ranges::copy(sets, map.begin() + 1);
+      std::ranges::copy(sets, wide_map.begin() + 1);
+    }
+    const auto* own_map =
+        update_with_repeats_ ? reinterpret_cast<const unsigned*>(wide_map.data()) : map.data();
     for (int tip = 0; tip < tips_; ++tip) {
-      if (!has_tip_patterns) {
-        pll_set_tip_clv(partition_.get(), tip, problem.tip_partials(tip).data(), PLL_FALSE);
+      if (!has_characters) {
+        FELSEN_PLL(pll_set_tip_clv)(partition_.get(), tip, problem.tip_partials(tip).data(),
+                                    PLL_FALSE);
         continue;
       }
       std::string text;
@@ -120,10 +165,16 @@ class Libpll {
         text += static_cast<char>(1 + std::ranges::find(sets, problem.state_set(tip, i)) -
                                   sets.begin());
       }
-      pll_set_tip_states(partition_.get(), tip, map.data(), text.c_str());
+      FELSEN_PLL(pll_set_tip_states)(partition_.get(), tip, own_map, text.c_str());
     }
   }
 
+  std::shared_ptr<const LibpllBuild::Functions> functions_;
+  decltype(&pll_update_prob_matrices) update_matrices_ = FELSEN_PLL(pll_update_prob_matrices);
+  decltype(&pll_update_partials) update_ = FELSEN_PLL(pll_update_partials);
+  decltype(functions_->update_with_repeats()) update_with_repeats_ =
+      functions_->update_with_repeats();
+  decltype(&pll_compute_root_loglikelihood) at_root_ = FELSEN_PLL(pll_compute_root_loglikelihood);
   int tips_;
   int joins_;
   bool scales_;
@@ -132,40 +183,47 @@ class Libpll {
   std::vector<unsigned> matrix_indices_;
   std::vector<double> lengths_;
   std::vector<pll_operation_t> operations_;
+  std::vector<PeerTree::Join> last_joins_;
 };
 
-/// Pairs of whether tips are patterns, and whether it scales.
-std::vector<std::pair<bool, bool>> choices_for(const PeerProblem& problem) {
-  std::vector<std::pair<bool, bool>> choices = {{false, false}, {false, true}};
-  // A tip's pattern is a mask of 32 bits, named by one character.
-  if (problem.states <= 32 && problem.state_sets.size() <= 127) {
-    choices.insert(choices.begin(), {{true, false}, {true, true}});
+std::vector<Setting> settings_for(const PeerProblem& problem, bool has_repeats) {
+  std::vector<unsigned> storages = {0};
+  // A set of states is a mask, named by one character.
+  if (problem.state_sets.size() <= 127) {
+    if (problem.states <= 32) storages.push_back(PLL_ATTRIB_PATTERN_TIP);
+    if (has_repeats) storages.push_back(kSiteRepeats);
   }
-  return choices;
+  std::vector<Setting> settings;
+  for (const unsigned storage : storages) {
+    settings.insert(settings.begin(), {{storage, false}, {storage, true}});
+  }
+  return settings;
 }
 
 }  // namespace
 
-std::vector<std::function<Peer()>> libpll_settings(const PeerProblem& problem) {
-  std::vector<std::function<Peer()>> settings;
-  for (const auto& choice : choices_for(problem)) {
-    settings.emplace_back([=, &problem] { return Libpll(problem, choice.first, choice.second); });
+LibpllBuild::LibpllBuild(const std::string& path)
+    : functions(std::make_shared<const Functions>(path)) {}
+
+bool LibpllBuild::has_repeats() const { return functions->update_with_repeats() != nullptr; }
+
+std::vector<std::function<Peer()>> LibpllBuild::settings(const PeerProblem& problem) const {
+  std::vector<std::function<Peer()>> all;
+  for (const Setting setting : settings_for(problem, has_repeats())) {
+    all.emplace_back([=, this, &problem] { return Libpll(*this, problem, setting); });
   }
-  return settings;
+  return all;
 }
 
-std::vector<std::function<PathPeer()>> libpll_path_settings(const PeerProblem& problem,
-                                                            const PeerTree& tree,
-                                                            const std::vector<double>& lengths) {
-  std::vector<std::function<PathPeer()>> settings;
-  for (const auto& choice : choices_for(problem)) {
-    settings.emplace_back([=, &problem] {
-      Libpll peer(problem, choice.first, choice.second, true);
-      peer(tree, lengths);
-      return peer;
-    });
+std::vector<PathPeer> LibpllBuild::path_peers(const PeerProblem& problem, const PeerTree& tree,
+                                              const std::vector<double>& lengths) const {
+  std::vector<PathPeer> all;
+  for (const Setting setting : settings_for(problem, false)) {
+    Libpll peer(*this, problem, setting, true);
+    peer(tree, lengths);
+    all.emplace_back(std::move(peer));
   }
-  return settings;
+  return all;
 }
 
 }  // namespace felsen::bench

@@ -9,6 +9,7 @@
 #include "src/kernels/targets.h"
 #include "tools/bench/growth.h"
 #include "tools/bench/inference.h"
+#include "tools/bench/machine.h"
 #include "tools/bench/measurements.h"
 #include "tools/bench/plot.h"
 #include "tools/bench/selection.h"
@@ -28,59 +29,74 @@ struct Options {
   Files selection;
   std::vector<std::tuple<std::string, std::string, std::string>> fits;
   std::string model;
+  std::string libpll;
   std::string plot_path;
   int turns = 9;
 
   bool wants(const std::string& section) const { return std::ranges::count(sections, section) > 0; }
 };
 
-void print_comparisons(const std::vector<Comparison>& rows) {
+void print_comparisons(const std::vector<Comparison>& rows, std::string_view libpll) {
   fmt::print(
-      "\n| workload | libpll, ms | BEAGLE, ms | felsen, ms | value: times faster than libpll "
-      "| value + branch gradient, in libpll values |\n| --- | --- | --- | --- | --- | --- |\n");
+      "\n| workload | the system's libpll, ms | BEAGLE, ms | {0}, ms | felsen, ms "
+      "| value: times faster than {0} | value + branch gradient, in its values |\n"
+      "| --- | --- | --- | --- | --- | --- | --- |\n",
+      libpll);
   for (const Comparison& r : rows) {
-    fmt::print("| {} | {:.2f} | {:.2f} | {:.2f} | {:.1f} | {:.3f} |\n", r.name, 1e3 * r.libpll,
-               1e3 * r.beagle, 1e3 * r.value, r.libpll / r.value, r.branch_gradient / r.libpll);
+    fmt::print("| {} | {:.2f} | {:.2f} | {:.3f} | {:.3f} | {:.2f} | {:.2f} |\n", r.name,
+               1e3 * r.system_libpll, 1e3 * r.beagle, 1e3 * r.libpll, 1e3 * r.value,
+               r.libpll / r.value, r.branch_gradient / r.libpll);
   }
   const double peak = measure_peak();
   fmt::print(
       "\n| workload | full gradient, in branch gradients | HVP, in full gradients "
-      "| graph engine's gradient, in libpll values | classes per node and pattern "
-      "| value: share of the peak of {:.1f} G multiply-adds/s |\n| --- | --- | --- | --- | --- | "
-      "--- |\n",
+      "| ancestral states, in full gradients | graph engine's gradient, in the native one's "
+      "| classes per node and pattern | value: share of the peak of {:.1f} G multiply-adds/s |\n"
+      "| --- | --- | --- | --- | --- | --- | --- |\n",
       peak / 1e9);
   for (const Comparison& r : rows) {
-    fmt::print("| {} | {:.2f} | {:.2f} | {} | {:.2f} | {:.0f}% |\n", r.name,
-               r.full_gradient / r.branch_gradient, r.hvp / r.full_gradient,
-               r.graph_gradient > 0 ? fmt::format("{:.1f}", r.graph_gradient / r.libpll) : "",
-               r.class_share, 100 * r.multiply_adds / r.value / peak);
+    fmt::print(
+        "| {} | {:.2f} | {:.2f} | {:.1f} | {} | {:.2f} | {:.0f}% |\n", r.name,
+        r.full_gradient / r.branch_gradient, r.hvp / r.full_gradient,
+        r.ancestral_states / r.full_gradient,
+        r.graph_gradient > 0 ? fmt::format("{:.0f}", r.graph_gradient / r.full_gradient) : "",
+        r.class_share, 100 * r.multiply_adds / r.value / peak);
   }
 }
 
-void report_peers(const Options& options) {
-  const std::string dna = std::string(kDnaModel) + "+G4{0.5}";
-  std::vector<Comparison> rows;
-  std::vector<Workload> given;
+/// Those of `--data` come first.
+std::vector<Workload> workloads_of(const Options& options) {
+  const std::string dna = dna_model();
+  std::vector<Workload> all;
   for (const auto& [alignment, tree] : options.data) {
-    given.push_back(read_workload(alignment, tree, options.model.empty() ? dna : options.model));
-    rows.push_back(compare_with_peers(given.back(), true, options.turns));
+    all.push_back(read_workload(alignment, tree, options.model.empty() ? dna : options.model));
   }
   const auto add = [&](const std::string& kind, int taxa, std::size_t sites,
                        const std::string& model) {
     if (!options.wants(kind)) return;
-    const Workload workload =
-        simulate_workload(kind, random_tree(taxa, kind == "ladder"), sites, model);
-    rows.push_back(compare_with_peers(workload, false, options.turns));
+    all.push_back(simulate_workload(kind, random_tree(taxa, kind == "ladder"), sites, model));
   };
   add("dna", 200, 20'000, dna);
   add("protein", 100, 2000, "LG+G4{0.5}");
   add("codon", 50, 500, "GY94{0.5,2}+FQ");
   add("ladder", 200, 5000, dna);
-  if (rows.empty()) return;
-  print_comparisons(rows);
-  report_updates(given, options.turns);
+  return all;
+}
+
+void report_peers(const std::vector<Workload>& workloads, const Options& options) {
+  if (workloads.empty()) return;
+  const LibpllBuild build = options.libpll.empty() ? LibpllBuild() : LibpllBuild(options.libpll);
+  const std::string_view name = build.has_repeats() ? "libpll-2" : "libpll";
+  std::vector<Comparison> rows;
+  rows.reserve(workloads.size());
+  for (const Workload& workload : workloads) {
+    rows.push_back(
+        compare_with_peers(workload, build, rows.size() < options.data.size(), options.turns));
+  }
+  print_comparisons(rows, name);
+  report_updates(std::span(workloads).first(options.data.size()), options.turns);
   if (!options.plot_path.empty() &&
-      !(std::ofstream(options.plot_path) << plot(rows) << std::flush)) {
+      !(std::ofstream(options.plot_path) << plot(rows, name) << std::flush)) {
     throw std::runtime_error("cannot write " + options.plot_path);
   }
 }
@@ -99,8 +115,9 @@ void report_topologies(const Options& options) {
 }
 
 int run(int argc, char** argv) {
-  const std::vector<std::string> sections = {"dna",        "protein", "codon",  "ladder",
-                                             "categories", "threads", "growth", "outbreak"};
+  const std::vector<std::string> sections = {"dna",     "protein",    "codon",
+                                             "ladder",  "categories", "vectors",
+                                             "threads", "growth",     "outbreak"};
   Options options;
   bool wants_all = false;
   CLI::App app("Times felsen beside libpll and BEAGLE, and checks that they agree.", "benchmark");
@@ -125,6 +142,8 @@ int run(int argc, char** argv) {
       ->allow_extra_args(false);
   app.add_option("--model", options.model,
                  "A reversible model for those files, in place of GTR+G4 and JC");
+  app.add_option("--libpll", options.libpll,
+                 "A shared library to compare with, such as libpll-2 with its site repeats");
   app.add_option("--plot", options.plot_path, "Write the comparison as an SVG file");
   app.add_option("--turns", options.turns, "How many turns each contender takes")
       ->check(CLI::Range(1, 1000));
@@ -141,10 +160,12 @@ int run(int argc, char** argv) {
   report_selection(options.selection);
   if (options.wants("outbreak")) report_outbreak();
   if (options.wants("growth")) report_growth(options.turns);
-  report_peers(options);
+  const std::vector<Workload> workloads = workloads_of(options);
+  report_peers(workloads, options);
   report_topologies(options);
   if (options.wants("categories")) report_categories(options.turns);
-  if (options.wants("threads")) report_threads(options.turns);
+  if (options.wants("vectors")) report_vectors(workloads, options.turns);
+  if (options.wants("threads")) report_threads(workloads, options.turns);
   report_dated(options.dated, options.turns);
   return 0;
 }

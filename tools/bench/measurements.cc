@@ -5,7 +5,6 @@
 #include <stdexcept>
 
 #include "src/likelihood/pruning_data.h"
-#include "tools/bench/peers.h"
 #include "tools/bench/timing.h"
 
 namespace felsen::bench {
@@ -54,6 +53,7 @@ Repeated::Repeated(const Workload& workload, Wants wants, const EngineOptions& o
       parameters_(likelihood_.parameters(workload.trees[0])),
       lengths_(workload.trees[0]) {
   request_.gradient = wants == Wants::kBranchGradient || wants == Wants::kFullGradient;
+  request_.ancestral_states = wants == Wants::kAncestralStates;
   if (wants == Wants::kHvp) request_.direction = parameters_;
   if (wants != Wants::kBranchGradient) return;
   for (std::size_t i = 1; i < parameters_.list().size(); ++i) {
@@ -66,25 +66,28 @@ double Repeated::operator()() {
   return likelihood_.evaluate(topology_, parameters_, request_).log_likelihood;
 }
 
-Comparison compare_with_peers(const Workload& workload, bool times_graph_engine, int turns) {
+Comparison compare_with_peers(const Workload& workload, const LibpllBuild& build,
+                              bool times_graph_engine, int turns) {
   using enum Repeated::Wants;
   const Tree& tree = workload.trees[0];
   const PeerProblem problem(workload);
   const PeerTree joins(workload, tree);
   const double expected = Repeated(workload, kValue)();
-  Peer libpll =
-      fastest_that_agrees("libpll", libpll_settings(problem), joins, tree.lengths(), expected);
-  Peer beagle =
-      fastest_that_agrees("BEAGLE", beagle_settings(problem), joins, tree.lengths(), expected);
-
+  const LibpllBuild of_system;
   ChangingLengths lengths(tree);
-  std::vector<Contender> contenders = {{[&] { libpll(joins, lengths.next()); }},
-                                       {[&] { beagle(joins, lengths.next()); }}};
+  std::vector<Contender> contenders;
+  for (const auto& [name, settings] : {std::pair("libpll", build.settings(problem)),
+                                       std::pair("libpll", of_system.settings(problem)),
+                                       std::pair("BEAGLE", beagle_settings(problem))}) {
+    const Peer peer = fastest_that_agrees(name, settings, joins, tree.lengths(), expected);
+    contenders.push_back({[&, peer] { peer(joins, lengths.next()); }});
+  }
   const auto enter = [&](Repeated call) {
     if (!agree(call(), expected)) throw std::runtime_error("felsen disagrees with itself");
     contenders.push_back({std::move(call)});
   };
-  for (const Repeated::Wants wants : {kValue, kBranchGradient, kFullGradient, kHvp}) {
+  for (const Repeated::Wants wants :
+       {kValue, kBranchGradient, kFullGradient, kHvp, kAncestralStates}) {
     enter({workload, wants});
   }
   if (times_graph_engine) enter({workload, kFullGradient, {.engine = Engine::kGraph}});
@@ -102,6 +105,8 @@ Comparison compare_with_peers(const Workload& workload, bool times_graph_engine,
           t[4],
           t[5],
           t[6],
+          t[7],
+          t[8],
           classes / static_cast<double>(joins.joins.size() * workload.patterns.size()),
           rows * per_row};
 }
@@ -129,8 +134,9 @@ ManyTrees time_many_trees(const Workload& workload, int turns) {
   joins.reserve(trees.size());
   for (const Tree& tree : trees) joins.emplace_back(workload, tree);
   const std::vector<Evaluation> expected = gradients(workload.likelihood(), trees);
-  Peer libpll = fastest_that_agrees("libpll", libpll_settings(problem), joins[0],
-                                    trees[0].lengths(), expected[0].log_likelihood);
+  const LibpllBuild build;
+  Peer libpll = fastest_that_agrees("libpll", build.settings(problem), joins[0], trees[0].lengths(),
+                                    expected[0].log_likelihood);
   const auto all_in_libpll = [&] {
     for (std::size_t i = 0; i < trees.size(); ++i) {
       if (agree(libpll(joins[i], trees[i].lengths()), expected[i].log_likelihood)) continue;

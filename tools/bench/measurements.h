@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "tools/bench/libpll.h"
 #include "tools/bench/workload.h"
 
 namespace felsen::bench {
@@ -10,12 +11,15 @@ namespace felsen::bench {
 /// Seconds per call, on one thread.
 struct Comparison {
   std::string name;
+  /// The build that the ratios refer to, and the system's.
   double libpll;
+  double system_libpll;
   double beagle;
   double value;
   double branch_gradient;
   double full_gradient;
   double hvp;
+  double ancestral_states;
   /// Zero if it was left out.
   double graph_gradient;
   /// Classes per internal node and pattern.
@@ -25,7 +29,8 @@ struct Comparison {
 };
 
 /// Throws unless felsen, libpll and BEAGLE agree.
-Comparison compare_with_peers(const Workload& workload, bool times_graph_engine, int turns);
+Comparison compare_with_peers(const Workload& workload, const LibpllBuild& build,
+                              bool times_graph_engine, int turns);
 
 /// Seconds per tree, each new to felsen.
 struct ManyTrees {
@@ -38,7 +43,13 @@ ManyTrees time_many_trees(const Workload& workload, int turns);
 /// Evaluates a workload's first tree through the public interface, with new lengths each time.
 class Repeated {
  public:
-  enum class Wants : std::uint8_t { kValue, kBranchGradient, kFullGradient, kHvp };
+  enum class Wants : std::uint8_t {
+    kValue,
+    kBranchGradient,
+    kFullGradient,
+    kHvp,
+    kAncestralStates
+  };
 
   Repeated(const Workload& workload, Wants wants, const EngineOptions& options = {});
   double operator()();

@@ -1,4 +1,4 @@
-// The same likelihood in libpll and in BEAGLE.
+// A likelihood as the peers take it.
 #pragma once
 
 #include <cmath>
@@ -20,6 +20,8 @@ struct PeerTree {
     int left_matrix;
     int right;
     int right_matrix;
+
+    bool operator==(const Join&) const = default;
   };
 
   PeerTree(const Workload& workload, const Tree& tree);
@@ -54,7 +56,6 @@ using Peer = std::function<double(const PeerTree&, const std::vector<double>& le
 
 /// Each setting that is worth trying. The benchmark takes the fastest that gives the right value,
 /// so a peer scales only where the tree needs it.
-std::vector<std::function<Peer()>> libpll_settings(const PeerProblem& problem);
 std::vector<std::function<Peer()>> beagle_settings(const PeerProblem& problem);
 
 /// A proposal: the matrix that changes, or -1, with its length; and the joins to compute again.
@@ -66,10 +67,6 @@ struct PeerPath {
 
 /// The log-likelihood of a proposal, which goes to spare buffers and so needs no undoing.
 using PathPeer = std::function<double(const PeerPath&)>;
-
-std::vector<std::function<PathPeer()>> libpll_path_settings(const PeerProblem& problem,
-                                                            const PeerTree& tree,
-                                                            const std::vector<double>& lengths);
 
 /// Whether a peer's value is felsen's.
 inline bool agree(double a, double b) { return std::abs(a - b) <= 1e-9 * std::abs(b); }

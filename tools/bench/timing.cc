@@ -41,13 +41,6 @@ HWY_AFTER_NAMESPACE();
 namespace felsen::bench {
 namespace {
 
-double seconds_for(const Contender& contender) {
-  if (contender.prepare) contender.prepare();
-  const auto start = std::chrono::steady_clock::now();
-  contender.call();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
 /// The first call of a turn only fills the caches, unless it is long enough not to care.
 double one_turn(const Contender& contender) {
   constexpr double kTurnSeconds = 0.05;
@@ -62,6 +55,13 @@ double one_turn(const Contender& contender) {
 }  // namespace
 
 HWY_EXPORT(keep_busy);
+
+double seconds_for(const Contender& contender) {
+  if (contender.prepare) contender.prepare();
+  const auto start = std::chrono::steady_clock::now();
+  contender.call();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
 
 std::vector<double> time_interleaved(const std::vector<Contender>& contenders, int turns) {
   // A first call traces, plans and takes memory.

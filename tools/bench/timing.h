@@ -12,6 +12,9 @@ struct Contender {
   std::function<void()> prepare;
 };
 
+/// Of one call.
+double seconds_for(const Contender& contender);
+
 /// Seconds per call. The contenders take turns, so that they meet the same machine, and each figure
 /// is the median of the turns.
 std::vector<double> time_interleaved(const std::vector<Contender>& contenders, int turns);

@@ -6,7 +6,7 @@
 #include <random>
 #include <set>
 
-#include "tools/bench/peers.h"
+#include "tools/bench/libpll.h"
 #include "tools/bench/timing.h"
 
 namespace felsen::bench {
@@ -90,9 +90,8 @@ std::vector<double> time_moves(const Workload& workload, bool are_interchanges, 
   };
   std::vector<Contender> contenders;
   const PeerProblem problem(workload);
-  for (const auto& make :
-       libpll_path_settings(problem, {workload, workload.trees[0]}, workload.trees[0].lengths())) {
-    const PathPeer peer = make();
+  const Tree& tree = workload.trees[0];
+  for (const PathPeer& peer : LibpllBuild().path_peers(problem, {workload, tree}, tree.lengths())) {
     const auto is_right = [&](const Move& move) { return agree(peer(move.path), in_felsen(move)); };
     if (!std::ranges::all_of(moves, is_right)) continue;
     contenders.push_back({[&, peer] {
@@ -107,7 +106,7 @@ std::vector<double> time_moves(const Workload& workload, bool are_interchanges, 
 
 }  // namespace
 
-void report_updates(const std::vector<Workload>& workloads, int turns) {
+void report_updates(std::span<const Workload> workloads, int turns) {
   if (workloads.empty()) return;
   fmt::print(
       "\n| proposal | one branch: libpll, us | felsen, us | times faster | NNI: libpll, us | "

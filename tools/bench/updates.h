@@ -1,13 +1,13 @@
 // The benchmark's rows for samplers: one proposal, its value, and its rejection.
 #pragma once
 
-#include <vector>
+#include <span>
 
 #include "tools/bench/workload.h"
 
 namespace felsen::bench {
 
 /// Throws unless felsen and libpll agree on every proposal.
-void report_updates(const std::vector<Workload>& workloads, int turns);
+void report_updates(std::span<const Workload> workloads, int turns);
 
 }  // namespace felsen::bench

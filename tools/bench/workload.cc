@@ -19,6 +19,11 @@ Tree with_floor(const Tree& tree) {
 
 }  // namespace
 
+std::string dna_model(int categories) {
+  return "GTR{1.5/4/0.7/0.9/6/1}+FU{0.3/0.2/0.22/0.28}" +
+         (categories == 1 ? "" : fmt::format("+G{}{{0.5}}", categories));
+}
+
 Workload read_workload(const std::string& alignment_path, const std::string& trees_path,
                        const std::string& model_text) {
   std::vector<Tree> trees;

@@ -9,7 +9,8 @@
 
 namespace felsen::bench {
 
-inline constexpr const char* kDnaModel = "GTR{1.5/4/0.7/0.9/6/1}+FU{0.3/0.2/0.22/0.28}";
+/// GTR, with gamma rates if there are several categories.
+std::string dna_model(int categories = 4);
 
 struct Workload {
   std::string name;
