@@ -21,7 +21,11 @@ TEST(Peaks, LengthsEndOnTheSameFromAnyStart) {
   const auto sequence = [](char twenty, char one) {
     return std::string(20, twenty) + one + std::string(1000, 'A');
   };
-  const Alignment alignment{{{"a", sequence('A', 'G')}, {"b", sequence('C', 'A')}, {"c", sequence('A', 'G')}, {"d", sequence('A', 'A')}, {"e", sequence('C', 'A')}}};
+  const Alignment alignment{{{"a", sequence('A', 'G')},
+                             {"b", sequence('C', 'A')},
+                             {"c", sequence('A', 'G')},
+                             {"d", sequence('A', 'A')},
+                             {"e", sequence('C', 'A')}}};
   const Tree tree = parse_tree("((d:0.001,b:0.02):0.001,e:0.02,(c:0.02,a:0.02):0.02);");
   const Likelihood likelihood(alignment, tree, Model::parse("JC"));
   const double first = peak(likelihood, tree);
@@ -34,11 +38,14 @@ TEST(Peaks, LengthsEndOnTheSameFromAnyStart) {
 // From the default start, a plain climb ends 1.5 units low.
 TEST(Peaks, NoOtherStartOfFreeRatesEndsHigher) {
   const Tree tree = read_tree("data/tree.nwk");
-  const Likelihood likelihood(simulate(tree, Model::parse("JC+G4{2}"), {}, 200, 20), tree, Model::parse("JC+R3"));
+  const Likelihood likelihood(simulate(tree, Model::parse("JC+G4{2}"), {}, 200, 20), tree,
+                              Model::parse("JC+R3"));
   const double first = peak(likelihood, tree);
   for (int seed = 0; seed < 10; ++seed) {
-    const PosteriorOptions start{.values = {{"category_rates", exp(testing::random_tensor(seed, {3}, -3, 3)).to_vector()},
-                                            {"category_weights", softmax(testing::random_tensor(seed + 10, {3}, 0, 4)).to_vector()}}};
+    const PosteriorOptions start{
+        .values = {{"category_rates", exp(testing::random_tensor(seed, {3}, -3, 3)).to_vector()},
+                   {"category_weights",
+                    softmax(testing::random_tensor(seed + 10, {3}, 0, 4)).to_vector()}}};
     EXPECT_LT(peak(likelihood, tree, start), first + 1e-3) << seed;
   }
 }
