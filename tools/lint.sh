@@ -13,6 +13,7 @@ PATH=$PATH:$cache/ruff/bin
 ruff format --no-cache --check --quiet
 ruff check --no-cache --quiet
 
+bazel build //src/job:schema_text
 export passes=$cache/tidy
 mkdir -p "$passes"
 
@@ -20,7 +21,7 @@ tidy() {
   set -euo pipefail
   # One instruction set is enough to read the kernels.
   local flags=(-std=c++20 -fopenmp-simd -I. -Iinclude -isystem /usr/include/eigen3
-    -isystem /usr/include/libhmsbeagle-1 -DHWY_COMPILE_ONLY_STATIC
+    -isystem /usr/include/libhmsbeagle-1 -isystem bazel-bin -DHWY_COMPILE_ONLY_STATIC
     -isystem "/usr/lib/$(g++ -dumpmachine)/openmpi/include")
   [[ $(uname -m) != x86_64 ]] || flags+=(-march=skylake-avx512)
   [[ $1 != *.c ]] || flags=(-x c -std=c99 -Iinclude)

@@ -10,21 +10,19 @@
 namespace felsen {
 namespace {
 
-const ad::Values& checked(const JointModel& model, const ad::Values& values) {
+void require_like(const JointModel& model, const ad::Values& values) {
   const ad::Types wanted = ad::types_of(model.parameters.tensors());
   if (const ad::Types given = ad::types_of(values); given != wanted) {
     throw ad::Error(
         fmt::format("the posterior takes {}, not {}", to_string(wanted), to_string(given)));
   }
-  return values;
 }
 
-const Parameters& checked(const JointModel& model, const Parameters& values) {
+void require_like(const JointModel& model, const Parameters& values) {
   const Parameter& first = model.parameters.list()[0];
   if (values.list().empty() || values.list()[0].values.size() != first.values.size()) {
     fail("the parameters must start with {} {}", first.values.size(), first.name);
   }
-  return values;
 }
 
 }  // namespace
@@ -60,19 +58,23 @@ PosteriorEvaluation Posterior::evaluate(const Request& request, bool wants_prior
 }
 
 ad::Value Posterior::log_likelihood(const ad::Values& values) const {
-  return model_->log_likelihood(checked(*model_, values));
+  require_like(*model_, values);
+  return model_->log_likelihood(values);
 }
 
 ad::Value Posterior::log_prior(const ad::Values& values) const {
-  return model_->log_prior(checked(*model_, values));
+  require_like(*model_, values);
+  return model_->log_prior(values);
 }
 
 Tree Posterior::tree_at(const Parameters& values) const {
-  return model_->tree_at(checked(*model_, values));
+  require_like(*model_, values);
+  return model_->tree_at(values);
 }
 
 std::optional<double> Posterior::root_date(const Parameters& values) const {
-  return model_->root_date(checked(*model_, values));
+  require_like(*model_, values);
+  return model_->root_date(values);
 }
 
 }  // namespace felsen

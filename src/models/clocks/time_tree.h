@@ -19,7 +19,7 @@ class TimeTree {
  public:
   /// `dates` are by tip name. Without any, ages come from the lengths, or are all zero if some
   /// length is missing. Throws `InputError` if the tree is unrooted, or a tip has no date.
-  TimeTree(Tree tree, const std::map<std::string, double>& dates = {});
+  explicit TimeTree(Tree tree, const std::map<std::string, double>& dates = {});
 
   const Tree& tree() const { return tree_; }
   /// The node of each height.
