@@ -90,8 +90,9 @@ void Messages::refresh_upward(std::span<const int> tops) {
   const auto is_stale = [&](int node) { return nodes_[node].is_stale; };
   order_.clear();
   std::ranges::copy_if(tops, std::back_inserter(order_), is_stale);
-  for (std::size_t i = 0; i < order_.size(); ++i) {
-    std::ranges::copy_if(tree_.children(order_[i]), std::back_inserter(order_), is_stale);
+  for (std::size_t next = 0; next < order_.size();) {
+    const int node = order_[next++];
+    std::ranges::copy_if(tree_.children(node), std::back_inserter(order_), is_stale);
   }
   std::ranges::reverse(order_);
 

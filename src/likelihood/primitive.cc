@@ -51,7 +51,7 @@ struct Results {
   Values hvp;
 
   Values list(const Use& use) const {
-    const Values products = use.has_hvp() ? ad::packed(hvp, use.marked) : Values();
+    Values products = use.has_hvp() ? ad::packed(hvp, use.marked) : Values();
     if (use.order == Order::kOnlyHvp) return products;
     return ad::joined({value}, ad::packed(gradient, use.marked), products);
   }

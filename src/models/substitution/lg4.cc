@@ -21,7 +21,7 @@ Substitution four_matrices(std::span<const PublishedMatrix> published) {
         ad::tensor(upper_triangle_of(read.exchange_rates, kAminoAcids.size())),
         frequencies.back()));
   }
-  const SubstitutionProcess process{ad::stack(matrices), ad::stack(frequencies), ad::arange(4)};
+  SubstitutionProcess process{ad::stack(matrices), ad::stack(frequencies), ad::arange(4)};
   return {.process = [process](const ad::Values&, const ad::Value&) { return process; },
           .classes = 4};
 }
