@@ -102,8 +102,9 @@ TEST(TreePrior, BirthDeathWithoutDeathIsYuleAndBothRefuseSerialTips) {
   EXPECT_NEAR(yule, 3 * std::log(0.4) - 0.4 * 9, 1e-14);
   EXPECT_NEAR(log_density(tree, {"birth_death"}, {tensor({0.4}), tensor({0}), tensor({1})}),
               yule + std::log(8.0 / 6), 1e-14);
-  EXPECT_THAT(error_of([] { log_density({parse_tree(kAwkward)}, {"yule"}, {tensor({1})}); }),
-              says("yule", "one age"));
+  EXPECT_THAT(
+      error_of([] { log_density(TimeTree(parse_tree(kAwkward)), {"yule"}, {tensor({1})}); }),
+      says("yule", "one age"));
 }
 
 TEST(RatioTransform, EqualsItsRecursionOnRandomTreesWithLimits) {
