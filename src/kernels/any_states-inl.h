@@ -7,6 +7,7 @@
 #endif
 
 #include <algorithm>
+#include <array>
 
 #include "src/kernels/product-inl.h"
 #include "src/kernels/steps.h"
@@ -14,65 +15,80 @@
 HWY_BEFORE_NAMESPACE();
 namespace felsen::kernels::HWY_NAMESPACE {
 
-template <class N>
+/// `kStates` is their number, or zero if only the layout knows it.
+template <class N, std::size_t kStates = 0>
 class AnyStates {
  public:
   static std::size_t workspace_size(const Layout& layout) {
-    return 2 * (layout.states + kRowsAtOnce) * layout.row_size;
+    return 2 * (layout.states + kMostRows) * layout.row_size;
   }
 
-  static double forward(const Layout& layout, const Step& step, Out workspace) {
-    const std::size_t states = layout.states;
-    const std::size_t width = layout.row_size;
+  static double forward(const Layout& layout, const Step& given, Out workspace) {
+    const Step step = given;  // A local copy cannot be changed by the stores.
+    const std::size_t states = states_of(layout);
+    const std::size_t width = width_of(layout);
     const Out transposed = workspace;
     const Out partials = workspace + states * width;
     auto smallest = hn::Set(D(), 1);
     for (std::size_t slab = 0; slab < layout.categories; ++slab) {
       // The padding repeats state 0, so it does not disturb the smallest number.
       transpose(step.matrices + slab * states * states, states, states, width, transposed);
-      for (std::size_t first = 0; first < step.row_count; first += kRowsAtOnce) {
-        const std::size_t count = std::min(kRowsAtOnce, step.row_count - first);
-        const Out own = step.own.messages + (slab * step.own.slab_stride + first * width);
-        gather_partials(step, {slab, first, count, width}, partials);
-        if (first == 0 && slab + 1 < layout.categories)
-          prefetch(step.matrices + (slab + 1) * states * states, states * states);
-        multiply<N>({partials, width, 1, transposed, own, count, states, width});
-        for (std::size_t i = 0; i < count * width; i += N::kLanes) {
-          smallest = hn::Min(smallest, N::load(own + i).value);
-        }
+      if (slab + 1 < layout.categories) {
+        prefetch(step.matrices + (slab + 1) * states * states, states * states);
       }
+      in_groups(
+          {slab, 0, step.row_count, width}, [&](const Rows rows) __attribute__((always_inline)) {
+            const Out own = step.own.messages + (slab * step.own.slab_stride + rows.first * width);
+            gather_partials(step, rows, partials);
+            prefetch_next<&Table::messages>(step, rows);
+            product({partials, width, 1, transposed, own, rows.count, states, width});
+            for (std::size_t i = 0; i < rows.count * width; i += N::kLanes) {
+              smallest = hn::Min(smallest, N::load(own + i).value);
+            }
+          });
     }
     return hn::GetLane(hn::MinOfLanes(D(), smallest));
   }
 
-  static void backward(const Layout& layout, const Step& step, Out workspace) {
-    const std::size_t states = layout.states;
-    const std::size_t width = layout.row_size;
+  static void backward(const Layout& layout, const Step& given, Out workspace) {
+    const Step step = given;
+    const std::size_t states = states_of(layout);
+    const std::size_t width = width_of(layout);
     const Out matrix = workspace;
     const Out sums = matrix + states * width;
     const Out partials = sums + states * width;
-    const Out of_partials = partials + kRowsAtOnce * width;
+    const Out of_partials = partials + kMostRows * width;
     for (std::size_t slab = 0; slab < layout.categories; ++slab) {
       if (step.right.rows) pad_rows(step.matrices + slab * states * states, states, width, matrix);
-      for (std::size_t first = 0; first < step.row_count; first += kRowsAtOnce) {
-        const Rows rows{slab, first, std::min(kRowsAtOnce, step.row_count - first), width};
-        const In adjoints = step.own.adjoints + (slab * step.own.slab_stride + first * width);
-        gather_partials(step, rows, partials);
-        if (first == 0) prefetch(step.matrix_adjoints + slab * states * states, states * states);
-        multiply<N>({adjoints, 1, width, partials, sums, states, rows.count, width, first > 0});
-        if (!step.right.rows) continue;
-        multiply<N>({adjoints, width, 1, matrix, of_partials, rows.count, states, width});
-        scatter_adjoints(step, rows, of_partials);
+      prefetch(step.matrix_adjoints + slab * states * states, states * states);
+      const In adjoints = step.own.adjoints + slab * step.own.slab_stride;
+      std::array summed{SummedRows(step.left), SummedRows(step.right)};
+      for (std::size_t start = 0; start < step.row_count; start += kMostRows) {
+        const std::size_t count = std::min(kMostRows, step.row_count - start);
+        in_groups({slab, start, count, width}, [&](const Rows rows) __attribute__((always_inline)) {
+          gather_partials(step, rows, partials + (rows.first - start) * width);
+          if (!step.right.rows) return;
+          prefetch_next<&Table::messages>(step, rows);
+          product({adjoints + rows.first * width, width, 1, matrix, of_partials, rows.count, states,
+                   width});
+          prefetch_next<&Table::adjoints>(step, rows);
+          scatter_adjoints(step, rows, of_partials, summed);
+        });
+        product(
+            {adjoints + start * width, 1, width, partials, sums, states, count, width, start > 0});
       }
       for (std::size_t i = 0; i < states; ++i) {
         add(sums + i * width, states, step.matrix_adjoints + (slab * states + i) * states);
       }
+      if (slab + 1 < layout.categories) continue;
+      summed[0].write_to(step.left);
+      summed[1].write_to(step.right);
     }
   }
 
  private:
   using D = typename N::Tag;
-  static constexpr std::size_t kRowsAtOnce = 32;
+  static constexpr std::size_t kMostRows = 32;
 
   struct Rows {
     std::size_t slab;
@@ -86,11 +102,47 @@ class AnyStates {
     }
   };
 
+  static HWY_INLINE std::size_t states_of(const Layout& layout) {
+    return kStates > 0 ? kStates : layout.states;
+  }
+
+  static HWY_INLINE std::size_t width_of(const Layout& layout) {
+    return kStates > 0 ? round_up(kStates, N::kLanes) : layout.row_size;
+  }
+
+  static HWY_INLINE void product(const Product& p) {
+    if constexpr (kStates > 0) {
+      multiply_inline<N>(p);
+    } else {
+      multiply<N>(p);
+    }
+  }
+
+  /// With a known size, a group is one tile, so that the next rows arrive while it is multiplied.
+  template <class Visit>
+  static HWY_INLINE void in_groups(const Rows all, const Visit& visit) {
+    constexpr std::size_t kAtOnce = kStates > 0 ? kTallestTile : kMostRows;
+    const std::size_t end = all.first + all.count;
+    std::size_t first = all.first;
+    for (; first + kAtOnce <= end; first += kAtOnce)
+      visit(Rows{all.slab, first, kAtOnce, all.width});
+    if (first < end) visit(Rows{all.slab, first, all.count % kAtOnce, all.width});
+  }
+
   /// A matrix arrives while the product before it is computed.
   static HWY_INLINE void prefetch(In numbers, std::size_t count) {
     for (std::size_t i = 0; i < count; i += 8) {
       __builtin_prefetch(numbers.value + i, 0, 2);
       if constexpr (N::kIsDual) __builtin_prefetch(numbers.tangent + i, 0, 2);
+    }
+  }
+
+  template <Out Table::* kNumbers>
+  static HWY_INLINE void prefetch_next(const Step& step, const Rows rows) {
+    if (kStates == 0 || !step.right.rows || rows.first + 2 * rows.count > step.row_count) return;
+    for (std::size_t row = rows.count; row < 2 * rows.count; ++row) {
+      prefetch(step.left.table.*kNumbers + rows.in(step.left, row), rows.width);
+      prefetch(step.right.table.*kNumbers + rows.in(step.right, row), rows.width);
     }
   }
 
@@ -110,20 +162,19 @@ class AnyStates {
     }
   }
 
-  static HWY_INLINE void scatter_adjoints(const Step& step, const Rows rows, In of_partials) {
-    const Table left = step.left.table;
-    const Table right = step.right.table;
+  static HWY_INLINE void scatter_adjoints(const Step& step, const Rows rows, In of_partials,
+                                          std::array<SummedRows, 2>& summed) {
     for (std::size_t row = 0; row < rows.count; ++row, of_partials = of_partials + rows.width) {
-      std::size_t l = rows.in(step.left, row);
-      std::size_t r = rows.in(step.right, row);
-      for (std::size_t i = 0; i < rows.width; i += N::kLanes, l += N::kLanes, r += N::kLanes) {
+      const In left = step.left.table.messages + rows.in(step.left, row);
+      const In right = step.right.table.messages + rows.in(step.right, row);
+      const Out to_left = step.left.table.adjoints + rows.in(step.left, row);
+      const Out to_right = step.right.table.adjoints + rows.in(step.right, row);
+      const In of_left = summed[0].so_far(step.left.rows[rows.first + row], to_left);
+      const In of_right = summed[1].so_far(step.right.rows[rows.first + row], to_right);
+      for (std::size_t i = 0; i < rows.width; i += N::kLanes) {
         const N u = N::load(of_partials + i);
-        N::load(left.adjoints + l)
-            .plus_product(u, N::load(right.messages + r))
-            .store(left.adjoints + l);
-        N::load(right.adjoints + r)
-            .plus_product(u, N::load(left.messages + l))
-            .store(right.adjoints + r);
+        N::load(of_left + i).plus_product(u, N::load(right + i)).store(to_left + i);
+        N::load(of_right + i).plus_product(u, N::load(left + i)).store(to_right + i);
       }
     }
   }

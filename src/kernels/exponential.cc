@@ -8,6 +8,7 @@
 
 #include "src/kernels/targets.h"
 #include "src/support/exponents.h"
+#include "src/support/threads.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "src/kernels/exponential.cc"
@@ -58,7 +59,9 @@ class Uniformization {
   }
 
   void forward() const {
-    series_.evaluate(points(0, arrays_.count), arrays_.matrices + start_of(0));
+    in_parts(0, arrays_.count, [&](const Part& part) {
+      series_.evaluate(points(part.first, part.count), arrays_.matrices + start_of(part.first));
+    });
     Out matrix = scratch_.take(squares_.area);
     Out squared = scratch_.take(squares_.area);
     for (const auto [n, halvings] : long_branches_) {
@@ -79,12 +82,11 @@ class Uniformization {
     }
     std::size_t first = 0;
     for (const auto [n, halvings] : long_branches_) {
-      pull_back(first, points(first, n - first), arrays_.matrix_adjoints + start_of(first));
+      pull_back(first, n - first);
       pull_back_long_branch(n, halvings);
       first = n + 1;
     }
-    pull_back(first, points(first, arrays_.count - first),
-              arrays_.matrix_adjoints + start_of(first));
+    pull_back(first, arrays_.count - first);
     for (std::size_t n = 0; arrays_.length_adjoints && n < arrays_.count; ++n) {
       One::load(length_adjoints_ + n).store(arrays_.length_adjoints + place_of(n));
     }
@@ -99,6 +101,25 @@ class Uniformization {
     std::size_t index;
     int halvings;
   };
+
+  /// One thread's range of the lengths.
+  struct Part {
+    std::size_t number;
+    std::size_t of;
+    std::size_t first;
+    std::size_t count;
+  };
+
+  template <class Job>
+  void in_parts(std::size_t first, std::size_t count, const Job& job) const {
+    if (count * size_ * top_degree_ < kSmallestSharedWork) return job({0, 1, first, count});
+    const Threads& threads = Threads::of_this_task();
+    const std::size_t parts = threads.count();
+    threads.for_each(parts, [&](std::size_t i) {
+      const std::size_t start = count * i / parts;
+      job({i, parts, first + start, count * (i + 1) / parts - start});
+    });
+  }
 
   std::size_t place_of(std::size_t n) const { return arrays_.places ? arrays_.places[n] : n; }
   /// Where the matrices of `points` from this one on are counted from.
@@ -210,10 +231,19 @@ class Uniformization {
     length_adjoints_ = scratch_.take_zeros(arrays_.count);
   }
 
-  void pull_back(std::size_t first, const Points& some, In adjoints) const {
-    if (arrays_.length_adjoints)
-      slopes_.add_inner_products(some, adjoints, length_adjoints_ + first);
-    if (arrays_.rate_adjoints) series_adjoint_.add_transposed(some, adjoints);
+  /// Threads divide the lengths for their adjoints, but the entries for the sums over the lengths.
+  void pull_back(std::size_t first, std::size_t count) const {
+    const In adjoints = arrays_.matrix_adjoints;
+    in_parts(first, count, [&](const Part& part) {
+      if (arrays_.length_adjoints) {
+        slopes_.add_inner_products(points(part.first, part.count), adjoints + start_of(part.first),
+                                   length_adjoints_ + part.first);
+      }
+      if (arrays_.rate_adjoints) {
+        series_adjoint_.add_transposed(points(first, count), adjoints + start_of(first),
+                                       part.number, part.of);
+      }
+    });
   }
 
   void pull_back_long_branch(std::size_t n, int halvings) const {
@@ -234,9 +264,10 @@ class Uniformization {
       squares_.square_adjoint(chain + i * area, of_square, of_matrix, spare);
     }
     squares_.scaled_copy(of_square, squares_.width, 1, flat, states_);
-    pull_back(n, own, flat);
+    if (arrays_.rate_adjoints) series_adjoint_.add_transposed(own, flat);
     if (!arrays_.length_adjoints) return;
     const Out slope = length_adjoints_ + n;
+    slopes_.add_inner_products(own, flat, slope);
     (One::load(slope) * One::constant(std::ldexp(1.0, -halvings))).store(slope);
   }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "src/kernels/exponential.h"
+#include "src/support/threads.h"
 
 namespace felsen::kernels {
 
@@ -42,15 +43,18 @@ void exponentiate(const ExponentialArrays& arrays, std::size_t matrices,
     if (!is_idle(i)) places[choices[i % choices.size()]].push_back(i);
   }
 
-  for (std::size_t matrix = 0; matrix < matrices; ++matrix) {
-    if (places[matrix].empty()) continue;
+  const Threads one(1);
+  // A series has about a dozen terms.
+  const bool is_small = 12 * arrays.count * size < kSmallestSharedWork;
+  (is_small ? one : Threads::of_this_task()).for_each(matrices, [&](std::size_t matrix) {
+    if (places[matrix].empty()) return;
     ExponentialArrays own = arrays;
     own.count = places[matrix].size();
     own.places = places[matrix].data();
     own.rates = arrays.rates + matrix * size;
     if (arrays.rate_adjoints) own.rate_adjoints = arrays.rate_adjoints + matrix * size;
     exponentiate(own);
-  }
+  });
 }
 
 }  // namespace felsen::kernels

@@ -1,7 +1,7 @@
-// Steps for four states, which fill the lanes: one category in 256 bits, or two in 512.
+// Steps for four states, which with a few categories fill the lanes.
 //
 // A matrix is held as its four XOR-diagonals, `d[k][j] = P[j ^ k][j]`. A product with it, or with
-// its transpose, then needs three shuffles and four multiply-adds, and no sum across lanes.
+// its transpose, then needs four multiply-adds of shuffled states, and no sum across lanes.
 #if defined(FELSEN_KERNELS_FOUR_STATES_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef FELSEN_KERNELS_FOUR_STATES_INL_H
 #undef FELSEN_KERNELS_FOUR_STATES_INL_H
@@ -11,14 +11,14 @@
 
 #include <array>
 
-#include "src/kernels/numbers-inl.h"
+#include "src/kernels/quad-inl.h"
 #include "src/kernels/steps.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace felsen::kernels::HWY_NAMESPACE {
 
-#if HWY_MAX_BYTES >= 32
-
+/// `N` is one of the kinds of quad-inl.h. Its variables are not constant, or GCC keeps them in
+/// memory.
 template <class N>
 class FourStates {
  public:
@@ -32,77 +32,29 @@ class FourStates {
 
  private:
   using D = typename N::Tag;
-  using Vector = typename N::Vector;
   using Four = std::array<N, 4>;
   static constexpr std::size_t kLanes = N::kLanes;
-  static constexpr std::size_t kMatrixSize = 16;
   static constexpr std::size_t kSlabMatrixSize = 4 * kLanes;
-
-  /// Entry `k` has, in lane `j`, lane `j ^ k` of `x`.
-  static HWY_INLINE Four shuffles(N x) {
-    return {x,
-            {hn::Reverse2(D(), x.value), hn::Reverse2(D(), x.tangent)},
-            {hn::SwapAdjacentBlocks(x.value), hn::SwapAdjacentBlocks(x.tangent)},
-            {hn::Reverse4(D(), x.value), hn::Reverse4(D(), x.tangent)}};
-  }
 
   static HWY_INLINE N dot(const Four& a, const Four& b) {
     return (a[0] * b[0]).plus_product(a[1], b[1]).plus_product(a[2], b[2]).plus_product(a[3], b[3]);
   }
 
-  static HWY_INLINE N odd_lanes(N odd, N even) {
-    return {hn::OddEven(odd.value, even.value), hn::OddEven(odd.tangent, even.tangent)};
-  }
-
-  static HWY_INLINE N odd_pairs(N odd, N even) {
-    return {hn::OddEvenBlocks(odd.value, even.value), hn::OddEvenBlocks(odd.tangent, even.tangent)};
-  }
-
   /// Turns rows into diagonals, and back.
   static HWY_INLINE Four exchanged(const Four& x) {
-    const Four y = {odd_lanes(x[1], x[0]), odd_lanes(x[0], x[1]), odd_lanes(x[3], x[2]),
-                    odd_lanes(x[2], x[3])};
-    return {odd_pairs(y[2], y[0]), odd_pairs(y[3], y[1]), odd_pairs(y[0], y[2]),
-            odd_pairs(y[1], y[3])};
-  }
-
-  /// One row of each of the slab's matrices.
-  static HWY_INLINE Vector load_row(const double* row) {
-    if constexpr (kLanes == 4) {
-      return hn::LoadU(D(), row);
-    } else {
-      const hn::Half<D> half;
-      return hn::Combine(D(), hn::LoadU(half, row + kMatrixSize), hn::LoadU(half, row));
-    }
-  }
-
-  static HWY_INLINE void store_row(Vector x, double* row) {
-    if constexpr (kLanes == 4) {
-      hn::StoreU(x, D(), row);
-    } else {
-      const hn::Half<D> half;
-      hn::StoreU(hn::LowerHalf(half, x), half, row);
-      hn::StoreU(hn::UpperHalf(half, x), half, row + kMatrixSize);
-    }
+    Four y = {x[0].with_odd(x[1]), x[1].with_odd(x[0]), x[2].with_odd(x[3]), x[3].with_odd(x[2])};
+    return {y[0].with_high(y[2]), y[1].with_high(y[3]), y[2].with_high(y[0]), y[3].with_high(y[1])};
   }
 
   static HWY_INLINE Four load_diagonals(In matrices) {
-    Four rows;
-#pragma GCC unroll 4
-    for (std::size_t i = 0; i < 4; ++i) {
-      rows[i] = {load_row(matrices.value + 4 * i),
-                 N::kIsDual ? load_row(matrices.tangent + 4 * i) : hn::Zero(D())};
-    }
-    return exchanged(rows);
+    return exchanged({N::load_rows(matrices), N::load_rows(matrices + 4),
+                      N::load_rows(matrices + 8), N::load_rows(matrices + 12)});
   }
 
   static HWY_INLINE void store_diagonals(const Four& diagonals, Out matrices) {
-    const Four rows = exchanged(diagonals);
+    Four rows = exchanged(diagonals);
 #pragma GCC unroll 4
-    for (std::size_t i = 0; i < 4; ++i) {
-      store_row(rows[i].value, matrices.value + 4 * i);
-      if constexpr (N::kIsDual) store_row(rows[i].tangent, matrices.tangent + 4 * i);
-    }
+    for (std::size_t i = 0; i < 4; ++i) rows[i].store_rows(matrices + 4 * i);
   }
 
   template <bool kIsTip>
@@ -110,19 +62,19 @@ class FourStates {
     const std::uint32_t* left_rows = step.left.rows;
     const std::uint32_t* right_rows = step.right.rows;
     const std::size_t count = step.row_count;
-    Vector smallest = hn::Set(D(), 1);
+    auto smallest = hn::Set(D(), 1);
     for (std::size_t slab = 0; slab * kLanes < 4 * layout.categories; ++slab) {
-      const Four d = load_diagonals(step.matrices + slab * kSlabMatrixSize);
-      const Four transposed = {d[0], shuffles(d[1])[1], shuffles(d[2])[2], shuffles(d[3])[3]};
+      Four d = load_diagonals(step.matrices + slab * kSlabMatrixSize);
+      Four transposed = {d[0], d[1].shuffles()[1], d[2].shuffles()[2], d[3].shuffles()[3]};
       const In left = step.left.table.messages + slab * step.left.table.slab_stride;
       const In right = step.right.table.messages + slab * step.right.table.slab_stride;
       const Out own = step.own.messages + slab * step.own.slab_stride;
       for (std::size_t row = 0; row < count; ++row) {
         N partial = N::load(left + left_rows[row] * kLanes);
         if constexpr (!kIsTip) partial = partial * N::load(right + right_rows[row] * kLanes);
-        const N message = dot(transposed, shuffles(partial));
+        N message = dot(transposed, partial.shuffles());
         message.store(own + row * kLanes);
-        smallest = hn::Min(smallest, message.value);
+        smallest = hn::Min(smallest, message.smaller());
       }
     }
     return hn::GetLane(hn::MinOfLanes(D(), smallest));
@@ -134,34 +86,39 @@ class FourStates {
     const std::uint32_t* right_rows = step.right.rows;
     const std::size_t count = step.row_count;
     for (std::size_t slab = 0; slab * kLanes < 4 * layout.categories; ++slab) {
-      const Four d = load_diagonals(step.matrices + slab * kSlabMatrixSize);
+      Four d = load_diagonals(step.matrices + slab * kSlabMatrixSize);
       Four sums = load_diagonals(step.matrix_adjoints + slab * kSlabMatrixSize);
       const In left = step.left.table.messages + slab * step.left.table.slab_stride;
       const In right = step.right.table.messages + slab * step.right.table.slab_stride;
       const Out left_adjoints = step.left.table.adjoints + slab * step.left.table.slab_stride;
       const Out right_adjoints = step.right.table.adjoints + slab * step.right.table.slab_stride;
       const In own_adjoints = step.own.adjoints + slab * step.own.slab_stride;
+      SummedRows of_left(step.left);
+      SummedRows of_right(step.right);
       for (std::size_t row = 0; row < count; ++row) {
-        const Four adjoint = shuffles(N::load(own_adjoints + row * kLanes));
-        const std::size_t i = left_rows[row] * kLanes;
-        N partial = N::load(left + i);
+        Four adjoint = N::load(own_adjoints + row * kLanes).shuffles();
+        const std::uint32_t i = left_rows[row];
+        N partial = N::load(left + i * kLanes);
         if constexpr (!kIsTip) {
-          const std::size_t j = right_rows[row] * kLanes;
-          const N other = N::load(right + j);
-          const N of_partial = dot(d, adjoint);
-          N::load(left_adjoints + i).plus_product(of_partial, other).store(left_adjoints + i);
-          N::load(right_adjoints + j).plus_product(of_partial, partial).store(right_adjoints + j);
+          const std::uint32_t j = right_rows[row];
+          const Out to_left = left_adjoints + i * kLanes;
+          const Out to_right = right_adjoints + j * kLanes;
+          N other = N::load(right + j * kLanes);
+          N of_partial = dot(d, adjoint);
+          N::load(of_left.so_far(i, to_left)).plus_product(of_partial, other).store(to_left);
+          N::load(of_right.so_far(j, to_right)).plus_product(of_partial, partial).store(to_right);
           partial = partial * other;
         }
 #pragma GCC unroll 4
         for (std::size_t k = 0; k < 4; ++k) sums[k] = sums[k].plus_product(adjoint[k], partial);
       }
       store_diagonals(sums, step.matrix_adjoints + slab * kSlabMatrixSize);
+      if ((slab + 1) * kLanes < 4 * layout.categories) continue;
+      of_left.write_to(step.left);
+      of_right.write_to(step.right);
     }
   }
 };
-
-#endif
 
 }  // namespace felsen::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

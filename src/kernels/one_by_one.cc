@@ -16,8 +16,8 @@ PruningArrays of_category(PruningArrays arrays, std::size_t category) {
 
 class OneByOne {
  public:
-  OneByOne(const TipData& tips, const Shard& shard, const PruningArrays& arrays, bool is_wide)
-      : tips_(tips), shard_(shard), arrays_(arrays), is_wide_(is_wide) {}
+  OneByOne(const TipData& tips, const Shard& shard, const PruningArrays& arrays, Care care)
+      : tips_(tips), shard_(shard), arrays_(arrays), care_(care) {}
 
   /// Keeps the category's term of each pattern's likelihood.
   bool forward(std::size_t category) {
@@ -34,7 +34,7 @@ class OneByOne {
                                          static_cast<std::uint32_t>(category), *shifts.of_row(i)});
       }
     };
-    return run_pass(tips_, shard_, own, {{}, branch_size_, is_wide_, keep});
+    return run_pass(tips_, shard_, own, {{}, branch_size_, care_, keep});
   }
 
   void finish() {
@@ -65,7 +65,7 @@ class OneByOne {
         *to.value = shift == 0 ? *from.value : std::ldexp(*from.value, shift);
       }
     };
-    run_pass(tips_, shard_, own, {adjoints, branch_size_, is_wide_, seed});
+    run_pass(tips_, shard_, own, {adjoints, branch_size_, care_, seed});
   }
 
  private:
@@ -76,7 +76,7 @@ class OneByOne {
   const TipData& tips_;
   const Shard& shard_;
   const PruningArrays& arrays_;
-  const bool is_wide_;
+  const Care care_;
   const std::size_t size_ = arrays_.states * arrays_.states;
   const std::size_t branch_size_ = arrays_.categories * size_;
   const Scratch scratch_{arrays_.has_tangents};
@@ -95,15 +95,15 @@ bool prefers_one_by_one(const Shard& shard, const PruningArrays& arrays) {
   for (std::size_t i = 0; i < arrays.categories; ++i)
     idle += has_no_weight(of_category(arrays, i)) ? 1 : 0;
   if (idle > 0 && (!arrays.patterns.weights || 4 * idle >= arrays.categories)) return true;
-  const std::size_t rows =
-      shard.repeats.kept_rows + shard.dense.kept_rows * std::min(shard.patterns, kLargestBlock);
+  const std::size_t rows = shard.repeats.kept_rows + shard.top_rows +
+                           shard.dense.kept_rows * std::min(shard.patterns, kLargestBlock);
   return arrays.states > 4 && arrays.categories > 8 &&
          rows * arrays.categories * arrays.states * sizeof(double) > kMostKeptBytes;
 }
 
 bool run_one_by_one(const TipData& tips, const Shard& shard, const PruningArrays& arrays,
-                    Adjoints adjoints, bool is_wide, const Threads& threads) {
-  OneByOne passes(tips, shard, arrays, is_wide);
+                    Adjoints adjoints, Care care, const Threads& threads) {
+  OneByOne passes(tips, shard, arrays, care);
   std::atomic<bool> may_have_underflowed = false;
   threads.for_each(arrays.categories, [&](std::size_t category) {
     if (passes.forward(category)) may_have_underflowed = true;

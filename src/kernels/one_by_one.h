@@ -13,6 +13,6 @@ bool prefers_one_by_one(const Shard& shard, const PruningArrays& arrays);
 
 /// As `run_pass`, and finishes the patterns. It clears the branches' adjoints itself.
 bool run_one_by_one(const TipData& tips, const Shard& shard, const PruningArrays& arrays,
-                    Adjoints adjoints, bool is_wide, const Threads& threads);
+                    Adjoints adjoints, Care care, const Threads& threads);
 
 }  // namespace felsen::kernels

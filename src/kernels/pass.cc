@@ -1,11 +1,14 @@
 #include "src/kernels/pass.h"
 
 #include <algorithm>
+#include <atomic>
+#include <optional>
 #include <ranges>
 #include <span>
+#include <thread>
 #include <vector>
 
-#include "src/kernels/wide_rows.h"
+#include "src/kernels/walker.h"
 
 namespace felsen::kernels {
 namespace {
@@ -13,279 +16,179 @@ namespace {
 /// What a block's dense nodes may take, to stay in the second-level cache.
 constexpr std::size_t kBlockBytes = std::size_t{384} << 10U;
 
+/// Lets each block follow the one before it through the reverse steps, so that on any number of
+/// threads they add to a sum in their own order.
+class SingleFile {
+ public:
+  explicit SingleFile(std::size_t blocks) : steps_done_(blocks) {}
+
+  /// However a block ends, it holds up no other.
+  class Member {
+   public:
+    Member(SingleFile& file, std::size_t block)
+        : own_(file.steps_done_[block].count),
+          ahead_(block > 0 ? &file.steps_done_[block - 1].count : nullptr) {}
+    ~Member() { own_.store(SIZE_MAX, std::memory_order_release); }
+    Member(const Member&) = delete;
+    Member& operator=(const Member&) = delete;
+
+    /// Says that the earlier steps are done, and waits until the block ahead has done this one.
+    void begin(std::size_t step) {
+      own_.store(step, std::memory_order_release);
+      while (ahead_ && seen_ <= step && (seen_ = ahead_->load(std::memory_order_acquire)) <= step) {
+        std::this_thread::yield();
+      }
+    }
+
+   private:
+    std::atomic<std::size_t>& own_;
+    const std::atomic<std::size_t>* ahead_;
+    /// Each look takes a cache line from another core.
+    std::size_t seen_ = 0;
+  };
+
+ private:
+  struct alignas(64) Counter {
+    std::atomic<std::size_t> count = 0;
+  };
+  std::vector<Counter> steps_done_;
+};
+
+/// Up through the subtrees, up and down the dense nodes for each block, and down the subtrees.
 class Pass {
  public:
   Pass(const TipData& tips, const Shard& shard, const PruningArrays& arrays,
        const PassOptions& options)
-      : shard_(shard),
-        arrays_(arrays),
-        options_(options),
-        adjoints_(options.adjoints),
-        tip_rows_(tips.row_count()),
-        is_gradient_(static_cast<bool>(arrays.patterns.weights)),
-        kernels_(step_kernels(arrays.states, arrays.categories, arrays.has_tangents)),
-        scratch_(arrays.has_tangents),
-        block_(block_size()),
-        shifts_(shard.nodes.size()),
-        wide_(options.is_wide ? shard.nodes.size() + 1 : 0,
-              WideRows(is_gradient_ || arrays.has_tangents)),
-        outcomes_(shard.nodes.size()) {
-    const std::size_t tips_size = (tip_rows_ + 1) * layout().row_size;
-    tip_table_.messages = tip_table_.adjoints = scratch_.take_zeros(tips_size);
-    lay_out_tips(layout(), arrays.tips, tip_rows_, tip_table_.messages);
-    if (adjoints_.of_tips) {
-      tip_table_.adjoints = scratch_.take_zeros(tips_size);
-      rows_of_ones_.assign(tips.code_bound, tip_rows_);
-    }
-    write_identities(layout(), identity_.value);
-    write_root_matrices(layout(), arrays.root, root_matrices_);
-  }
+      : commons_(tips, shard, arrays, options) {}
 
-  void run() {
-    for (const std::int32_t node : shard_.repeats.nodes) forward(node, shifts_[node]);
-    if (is_gradient_) {
-      for (const std::int32_t node : shard_.dense.nodes) clear_child_adjoints(node, false);
+  bool run() {
+    climb_subtrees();
+    run_blocks();
+    if (commons_.is_gradient && !is_idle_) {
+      descend_subtrees();
+      if (const Out of_tips = options_.adjoints.of_tips) {
+        add_tip_adjoints(commons_.layout(), commons_.tips.adjoints, commons_.tip_rows, of_tips);
+      }
     }
-    const std::size_t of_repeats = rescalings_.size();
-    for (first_ = 0; first_ < shard_.patterns; first_ += block_) {
-      run_block();
-      rescalings_.resize(of_repeats);
-    }
-    if (!is_gradient_ || is_idle_) return;
-    if (recomputes_) {
-      recompute_and_pull_back();
-    } else {
-      for (const std::int32_t node : std::views::reverse(shard_.repeats.nodes)) backward(node);
-    }
-    if (adjoints_.of_tips) {
-      add_tip_adjoints(layout(), tip_table_.adjoints, tip_rows_, adjoints_.of_tips);
-    }
+    return commons_.may_have_underflowed;
   }
-
-  bool may_have_underflowed() const { return may_have_underflowed_; }
 
  private:
-  /// Of a node's forward step.
-  struct Outcome {
-    /// Its range of `rescalings_`.
-    std::size_t first_rescaling;
-    std::size_t end_of_rescalings;
-    /// No number of its table lies between zero and this.
-    double least;
-  };
-
-  /// The rows of one region's messages and adjoints.
-  struct Memory {
-    Out messages;
-    std::size_t PlannedNode::* messages_at;
-    Out adjoints;
-  };
-
-  const Layout& layout() const { return kernels_.layout; }
-  std::size_t whole_row() const { return layout().slabs() * layout().row_size; }
-  std::size_t matrices_size() const { return arrays_.categories * arrays_.states * arrays_.states; }
+  enum class Messages : std::uint8_t { kReused, kKept, kKeptInSubtree };
 
   std::size_t block_size() const {
-    const std::size_t rows = shard_.dense.reused_rows + (is_gradient_ ? shard_.dense.kept_rows : 0);
-    const std::size_t planes = arrays_.has_tangents ? 2 : 1;
-    const std::size_t fitting = kBlockBytes / (rows * whole_row() * planes * sizeof(double));
-    const std::size_t most = std::clamp(fitting, kernels_.smallest_block, kLargestBlock) / 8 * 8;
+    const Region& dense = shard_.dense;
+    const std::size_t rows = dense.reused_rows + (commons_.is_gradient ? dense.kept_rows : 0);
+    const std::size_t planes = commons_.arrays.has_tangents ? 2 : 1;
+    const std::size_t fitting = kBlockBytes / (rows * commons_.whole_row * planes * sizeof(double));
+    const std::size_t most =
+        std::clamp(fitting, commons_.kernels.smallest_block, kLargestBlock) / 8 * 8;
     const std::size_t blocks = (shard_.patterns + most - 1) / most;
     return round_up((shard_.patterns + blocks - 1) / blocks, 8);
   }
 
-  Memory take_memory(const Region& region, std::size_t unit, bool recomputes) const {
-    const Out reused = scratch_.take(region.reused_rows * unit);
-    if (!is_gradient_) return {reused, &PlannedNode::reused_at, reused};
-    if (!recomputes) return {scratch_.take(region.kept_rows * unit), &PlannedNode::kept_at, reused};
-    return {scratch_.take(std::max(region.reused_rows, region.subtree_rows) * unit),
-            &PlannedNode::reused_at, reused};
+  Memory take_memory(const Scratch& scratch, const Region& region, Messages messages) const {
+    const bool is_dense = &region == &shard_.dense;
+    const std::size_t scale = is_dense ? block_ : 1;
+    const auto take = [&](std::size_t rows) {
+      return scratch.take(rows * scale * commons_.whole_row);
+    };
+    const Out reused = take(region.reused_rows);
+    if (messages == Messages::kReused) return {reused, &PlannedNode::reused_at, reused, scale};
+    if (messages == Messages::kKeptInSubtree) {
+      return {take(shard_.subtree_rows), &PlannedNode::kept_in_subtree_at, reused};
+    }
+    return {is_dense ? take(region.kept_rows) : kept_, &PlannedNode::kept_at, reused, scale};
   }
 
-  Table table_of(const PlannedNode& node) const {
-    const Memory& memory = node.is_dense ? dense_ : repeats_;
-    const std::size_t scale = node.is_dense ? block_ : 1;
-    const std::size_t unit = scale * whole_row_;
-    return {memory.messages + node.*memory.messages_at * unit,
-            memory.adjoints + node.reused_at * unit, node.row_count * scale * layout().row_size};
-  }
-
-  Child child_of(const PlannedNode& node, std::int32_t child, std::size_t rows) const {
-    const PlannedNode& below = shard_.nodes[child];
-    const std::size_t skipped = node.is_dense && !below.is_dense ? first_ : 0;
-    return {table_of(below), shard_.rows.data() + rows + skipped};
-  }
-
-  Step step_of(const PlannedNode& node) const {
-    Step step;
-    if (node.branch >= 0) {
-      step.matrices = arrays_.matrices + node.branch * options_.branch_size;
-      if (is_gradient_) {
-        step.matrix_adjoints = adjoints_.of_branches + node.branch * options_.branch_size;
-      }
+  /// Begins the jobs in their order, on threads that have a walker each.
+  template <class Job>
+  void share_out(const Region& region, Messages messages, std::size_t jobs, const Job& job) {
+    std::atomic<std::size_t> next = 0;
+    const auto work = [&](std::size_t /*thread*/) {
+      const Scratch scratch(commons_.arrays.has_tangents);
+      Walker walker(commons_, region, take_memory(scratch, region, messages));
+      for (std::size_t i = next++; i < jobs; i = next++) job(walker, i);
+    };
+    const std::size_t rows = region.kept_rows * (&region == &shard_.dense ? shard_.patterns : 1);
+    const std::size_t steps = commons_.is_gradient ? 2 : 1;
+    // Wide rows and the tips' adjoints have one table for all.
+    if (!commons_.wide.empty() || options_.adjoints.of_tips ||
+        steps * rows * commons_.matrices_size() < kSmallestSharedWork) {
+      work(0);
     } else {
-      step.matrices = node.branch == kRootBranch ? root_matrices_ : identity_;
-      step.matrix_adjoints = node.branch == kRootBranch ? adjoints_.of_root : unused_adjoints_;
-      step.only_joins = node.branch == kNoBranch;
-    }
-    if (node.is_tip()) {
-      // Only a step with two children gives them adjoints, so then a tip is paired with ones.
-      step.left = {tip_table_, shard_.rows.data() + node.left_rows};
-      step.right = {tip_table_, adjoints_.of_tips ? rows_of_ones_.data() : nullptr};
-    } else {
-      step.left = child_of(node, node.left, node.left_rows);
-      step.right = child_of(node, node.right, node.right_rows);
-    }
-    step.own = table_of(node);
-    step.row_count = node.is_dense ? std::min(block_, shard_.patterns - first_) : node.row_count;
-    return step;
-  }
-
-  /// All dense nodes have the same rows, and so add to the same `shifts`.
-  void forward(std::int32_t index, Shifts& shifts) {
-    const PlannedNode& node = shard_.nodes[index];
-    const Step step = step_of(node);
-    const double smallest = kernels_.forward(layout(), step, workspace_);
-    const std::size_t before = rescalings_.size();
-    outcomes_[index] = {before, before, smallest};
-    if (smallest < kSafeMessage || !wide_.empty()) keep_in_range(index, step, shifts);
-    if (node.is_tip()) return;
-    for (const auto& [child, rows] :
-         {std::pair(node.left, step.left.rows), std::pair(node.right, step.right.rows)}) {
-      if (shifts_[child].empty()) continue;
-      shifts.start(step.row_count, layout().categories);
-      shifts.inherit(shifts_[child], rows);
-      if (!node.is_dense) shifts_[child] = Shifts();
+      options_.threads.for_each(std::min(jobs, options_.threads.count()), std::ref(work));
     }
   }
 
-  void keep_in_range(std::int32_t index, const Step& step, Shifts& shifts) {
-    const PlannedNode& node = shard_.nodes[index];
-    Outcome& outcome = outcomes_[index];
-    const bool has_small = outcome.least < kSafeMessage;
-    if (outcome.least == 0) {
-      outcome.least = smallest_above_zero(step.matrices.value, matrices_size()) *
-                      (node.is_tip() ? least_partial()
-                                     : outcomes_[node.left].least * outcomes_[node.right].least);
-    }
-    may_have_underflowed_ = may_have_underflowed_ || outcome.least < kNearUnderflow;
+  std::size_t subtree_count() const { return shard_.subtree_starts.size() - 1; }
 
-    if (!wide_.empty()) {
-      wide_[index].mend(layout(), step, wide_of(node.left), wide_of(node.right), has_small);
-      shifts.add(layout(), step.row_count, wide_[index].rows());
-    }
-    if (!has_small) return;
-    rescale(layout(), step.own, step.row_count, rescalings_);
-    outcome.end_of_rescalings = rescalings_.size();
-    shifts.add(layout(), step.row_count,
-               std::span<const Rescaling>(rescalings_).subspan(outcome.first_rescaling));
+  std::span<const std::int32_t> subtree(std::size_t i) const {
+    const std::int32_t* nodes = shard_.repeats.nodes.data();
+    return {nodes + shard_.subtree_starts[i], nodes + shard_.subtree_starts[i + 1]};
   }
 
-  WideRows& wide_of(std::int32_t child) { return child < 0 ? wide_.back() : wide_[child]; }
-
-  double least_partial() {
-    if (least_partial_ == 0)
-      least_partial_ = smallest_above_zero(arrays_.tips.value, tip_rows_ * arrays_.states);
-    return least_partial_;
+  void climb_subtrees() {
+    share_out(shard_.repeats, keeps_all_ ? Messages::kKept : Messages::kReused, subtree_count(),
+              [&](Walker& walker, std::size_t i) {
+                for (const std::int32_t node : subtree(i)) walker.forward(node);
+              });
   }
 
-  void clear_child_adjoints(std::int32_t index, bool of_dense_children) const {
-    const PlannedNode& node = shard_.nodes[index];
-    if (node.is_tip()) return;
-    for (const std::int32_t child : {node.left, node.right}) {
-      if (shard_.nodes[child].is_dense != of_dense_children) continue;
-      const Table table = table_of(shard_.nodes[child]);
-      clear(table.adjoints, table.slab_stride * slabs_);
-    }
-  }
-
-  void backward(std::int32_t index) {
-    const PlannedNode& node = shard_.nodes[index];
-    const Step step = step_of(node);
-    repeat_rescalings(index, step.own.adjoints);
-    clear_child_adjoints(index, node.is_dense);
-    if (!wide_.empty())
-      wide_[index].pull_back(layout(), step, wide_of(node.left), wide_of(node.right));
-    kernels_.backward(layout(), step, workspace_);
-  }
-
-  /// The top of a subtree needs only its adjoints, and the messages below it.
-  void recompute_and_pull_back() {
-    repeats_.messages_at = &PlannedNode::kept_in_subtree_at;
-    std::span<const std::int32_t> rest = shard_.repeats.nodes;
-    for (const std::size_t start : std::views::reverse(shard_.repeats.subtree_starts)) {
-      const std::span subtree = rest.subspan(start);
-      rest = rest.first(start);
-      for (const std::int32_t index : subtree.first(subtree.size() - 1)) {
-        const Step step = step_of(shard_.nodes[index]);
-        kernels_.forward(layout(), step, workspace_);
-        if (!wide_.empty()) wide_[index].repeat(step.own);
-        repeat_rescalings(index, step.own.messages);
+  void run_blocks() {
+    const std::size_t blocks = (shard_.patterns + block_ - 1) / block_;
+    SingleFile file(commons_.is_gradient ? blocks : 0);
+    const std::vector<std::int32_t>& nodes = shard_.dense.nodes;
+    const auto run_block = [&](Walker& walker, std::size_t block) {
+      std::optional<SingleFile::Member> member;
+      if (commons_.is_gradient) member.emplace(file, block);
+      const std::size_t first = block * block_;
+      const std::size_t count = std::min(block_, shard_.patterns - first);
+      walker.start_block(first, count);
+      for (const std::int32_t node : nodes) walker.forward(node);
+      options_.at_root(commons_.layout(), walker.table_of(shard_.nodes.back()), walker.shifts(),
+                       first, count);
+      for (std::size_t step = 0; member && step < (is_idle_ ? 1 : nodes.size()); ++step) {
+        member->begin(step);
+        walker.backward(nodes[nodes.size() - 1 - step]);
       }
-      for (const std::int32_t index : std::views::reverse(subtree)) backward(index);
-    }
+    };
+    share_out(shard_.dense, commons_.is_gradient ? Messages::kKept : Messages::kReused, blocks,
+              run_block);
   }
 
-  void repeat_rescalings(std::int32_t index, Out numbers) const {
-    for (std::size_t i = outcomes_[index].first_rescaling; i < outcomes_[index].end_of_rescalings;
-         ++i) {
-      apply(rescalings_[i], layout(), numbers);
-    }
+  /// The last is the likeliest to be in the cache. A top needs only its adjoints, and the messages
+  /// below it.
+  void descend_subtrees() {
+    const auto descend = [&](Walker& walker, std::size_t i) {
+      const std::span nodes = subtree(subtree_count() - 1 - i);
+      for (const std::int32_t node : nodes.first(keeps_all_ ? 0 : nodes.size() - 1)) {
+        walker.repeat(node);
+      }
+      for (const std::int32_t node : std::views::reverse(nodes)) walker.backward(node);
+    };
+    share_out(shard_.repeats, keeps_all_ ? Messages::kKept : Messages::kKeptInSubtree,
+              subtree_count(), descend);
   }
 
-  void run_block() {
-    block_shifts_.clear();
-    for (const std::int32_t node : shard_.dense.nodes) forward(node, block_shifts_);
-    options_.at_root(layout(), table_of(shard_.nodes.back()), block_shifts_, first_,
-                     std::min(block_, shard_.patterns - first_));
-    if (!is_gradient_) return;
-    for (const std::int32_t node : std::views::reverse(shard_.dense.nodes)) {
-      backward(node);
-      if (is_idle_) return;
-    }
-  }
-
-  const Shard& shard_;
-  const PruningArrays& arrays_;
-  const PassOptions& options_;
-  const Adjoints adjoints_;
+  Commons commons_;
+  const Shard& shard_ = commons_.shard;
+  const PassOptions& options_ = commons_.options;
   /// Then only the root has adjoints.
-  const bool is_idle_ = has_no_weight(arrays_);
-  const std::size_t tip_rows_;
-  const bool is_gradient_;
-  const StepKernels kernels_;
-  const Scratch scratch_;
-  const std::size_t block_;
-  const std::size_t slabs_ = layout().slabs();
-  const std::size_t whole_row_ = whole_row();
-  const bool recomputes_ =
-      is_gradient_ && recomputes_subtrees(shard_.repeats, arrays_.states, whole_row_);
-  Memory repeats_ = take_memory(shard_.repeats, whole_row_, recomputes_);
-  const Memory dense_ = take_memory(shard_.dense, whole_row_* block_, false);
-  const Out workspace_ = scratch_.take(kernels_.workspace_size);
-  const Out identity_ = scratch_.take_zeros(matrices_size());
-  const Out unused_adjoints_ = scratch_.take_zeros(matrices_size());
-  const Out root_matrices_ = scratch_.take(matrices_size());
-  Table tip_table_{};
-  std::vector<std::uint32_t> rows_of_ones_;
-  /// The first pattern of the current block.
-  std::size_t first_ = 0;
-  std::vector<Shifts> shifts_;
-  Shifts block_shifts_;
-  /// By node, if there are any, with one more that stays empty.
-  std::vector<WideRows> wide_;
-  std::vector<Rescaling> rescalings_;
-  std::vector<Outcome> outcomes_;
-  /// Zero until it is needed.
-  double least_partial_ = 0;
-  bool may_have_underflowed_ = false;
+  const bool is_idle_ = has_no_weight(commons_.arrays);
+  const std::size_t block_ = block_size();
+  const bool keeps_all_ = commons_.is_gradient &&
+                          !recomputes_subtrees(shard_, commons_.arrays.states, commons_.whole_row);
+  const Out kept_ =
+      commons_.scratch.take(keeps_all_ ? shard_.repeats.kept_rows * commons_.whole_row : 0);
 };
 
 }  // namespace
 
-bool recomputes_subtrees(const Region& repeats, std::size_t states, std::size_t row_size) {
-  return states <= 4 && repeats.kept_rows > 4 * repeats.subtree_rows &&
-         repeats.kept_rows * row_size * sizeof(double) > kMostKeptBytes;
+bool recomputes_subtrees(const Shard& shard, std::size_t states, std::size_t row_size) {
+  const std::size_t rows = shard.repeats.kept_rows + shard.top_rows;
+  return states <= 4 && rows > 4 * shard.subtree_rows &&
+         rows * row_size * sizeof(double) > kMostKeptBytes;
 }
 
 bool has_no_weight(const PruningArrays& arrays) {
@@ -298,9 +201,7 @@ bool has_no_weight(const PruningArrays& arrays) {
 
 bool run_pass(const TipData& tips, const Shard& shard, const PruningArrays& arrays,
               const PassOptions& options) {
-  Pass pass(tips, shard, arrays, options);
-  pass.run();
-  return pass.may_have_underflowed();
+  return Pass(tips, shard, arrays, options).run();
 }
 
 }  // namespace felsen::kernels

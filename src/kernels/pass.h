@@ -17,23 +17,27 @@ struct Adjoints {
   Out of_tips;
 };
 
+/// How far a pass goes to keep its numbers from underflow.
+enum class Care : std::uint8_t { kNone, kRescales, kKeepsWideRows };
+
 struct PassOptions {
   Adjoints adjoints;
   /// How far apart the branches' matrices, and their adjoints, lie.
   std::size_t branch_size;
-  /// Whether to keep wide rows.
-  bool is_wide;
+  Care care;
   /// Takes the root's table for `count` of the shard's patterns from `first` on, as
   /// `finish_patterns` does.
   std::function<void(const Layout&, const Table&, const Shifts&, std::size_t first,
                      std::size_t count)>
       at_root;
+  /// With more than one, calls of `at_root` may overlap.
+  Threads threads{1};
 };
 
 /// Whether all of `arrays.root` is zero.
 bool has_no_weight(const PruningArrays& arrays);
 
-/// Returns whether some number came near underflow.
+/// Returns whether some number may have come near underflow.
 bool run_pass(const TipData& tips, const Shard& shard, const PruningArrays& arrays,
               const PassOptions& options);
 

@@ -6,6 +6,7 @@
 #define FELSEN_KERNELS_POLYNOMIAL_INL_H
 #endif
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -34,28 +35,33 @@ struct Polynomial {
   std::size_t stride;
 
   void evaluate(const Points& points, Out matrices) const {
-    over_strips<Job::kEvaluate>(points, {}, matrices);
+    over_strips<Job::kEvaluate>(points, {}, matrices, 0, size);
   }
   /// Adds to each of `sums` the inner product of that point's value with its matrix.
   void add_inner_products(const Points& points, In matrices, Out sums) const {
-    over_strips<Job::kInnerProducts>(points, matrices, sums);
+    over_strips<Job::kInnerProducts>(points, matrices, sums, 0, size);
   }
-  /// The transpose of `evaluate`: adds to the coefficients.
-  void add_transposed(const Points& points, In matrices) const {
-    over_strips<Job::kTransposed>(points, matrices, {});
+  /// The transpose of `evaluate`: adds to the coefficients, in one of so many parts of their
+  /// numbers.
+  void add_transposed(const Points& points, In matrices, std::size_t part = 0,
+                      std::size_t parts = 1) const {
+    const auto start_of = [&](std::size_t i) {
+      return std::min(round_up(size * i / parts, 8 * N::kLanes), size);
+    };
+    over_strips<Job::kTransposed>(points, matrices, {}, start_of(part), start_of(part + 1));
   }
 
  private:
   enum class Job : std::uint8_t { kEvaluate, kInnerProducts, kTransposed };
 
   template <Job kJob, std::size_t kVectors = N::kIsDual ? 4 : 8>
-  void over_strips(const Points& points, In in, Out out, std::size_t at = 0) const {
-    for (; at + kVectors * N::kLanes <= size; at += kVectors * N::kLanes) {
+  void over_strips(const Points& points, In in, Out out, std::size_t at, std::size_t end) const {
+    for (; at + kVectors * N::kLanes <= end; at += kVectors * N::kLanes) {
       strip<kJob, kVectors, false>(points, in, out, at);
     }
     if constexpr (kVectors > 1) {
-      over_strips<kJob, kVectors / 2>(points, in, out, at);
-    } else if (at < size) {
+      over_strips<kJob, kVectors / 2>(points, in, out, at, end);
+    } else if (at < end) {
       strip<kJob, 1, true>(points, in, out, at);
     }
   }

@@ -53,20 +53,25 @@ HWY_INLINE void multiply_tile(const Product& p, std::size_t row, std::size_t col
 
 /// AVX-512 has 32 registers, and the others at least 16.
 inline constexpr std::size_t kWidestTile = HWY_MAX_BYTES >= 64 ? 4 : 3;
+inline constexpr std::size_t kTallestTile = 4;
 
-/// Computes the columns from `column` on, in tiles of at most `kVectors`.
+/// Computes the columns from `column` on, in tiles of at most `kVectors`. This is for sizes that
+/// the compiler knows.
 template <class N, std::size_t kVectors = kWidestTile>
-HWY_NOINLINE void multiply(const Product& product, std::size_t column = 0) {
-  constexpr std::size_t kRows = N::kIsDual ? 2 : 4;
-  const Product p = product;  // A local copy cannot be changed by the stores.
+HWY_INLINE void multiply_inline(const Product& p, std::size_t column = 0) {
+  constexpr std::size_t kRows = N::kIsDual ? kTallestTile / 2 : kTallestTile;
   for (; column + kVectors * N::kLanes <= p.width; column += kVectors * N::kLanes) {
     std::size_t row = 0;
     for (; row + kRows <= p.rows; row += kRows) multiply_tile<N, kRows, kVectors>(p, row, column);
     for (; row < p.rows; ++row) multiply_tile<N, 1, kVectors>(p, row, column);
   }
-  if constexpr (kVectors > 1) {
-    if (column < p.width) multiply<N, kVectors - 1>(product, column);
-  }
+  if constexpr (kVectors > 1) multiply_inline<N, kVectors - 1>(p, column);
+}
+
+template <class N>
+HWY_NOINLINE void multiply(const Product& product) {
+  const Product p = product;  // A local copy cannot be changed by the stores.
+  multiply_inline<N>(p);
 }
 
 /// Copies a square matrix into rows of `width` numbers, which are filled up with zeros.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <span>
 #include <vector>
 
@@ -25,16 +26,20 @@ void prune_shard(const TipData& tips, const Shard& shard, const PruningArrays& a
   const std::span results(arrays.patterns.log_likelihoods.value + shard.first_pattern,
                           shard.patterns);
 
-  for (const bool is_wide : {false, true}) {
+  // Data seldom fit worse than if each tip's state were drawn by itself.
+  const bool needs_scales =
+      -static_cast<double>(tips.codes.size()) * std::log(arrays.states) < kSafeLogLikelihood;
+  for (const Care care : {Care::kNone, Care::kRescales, Care::kKeepsWideRows}) {
+    if (care == Care::kNone && needs_scales) continue;
     if (arrays.patterns.weights) {
       if (!is_one_by_one) clear(adjoints.of_branches, arrays.branches * branch_size);
       clear(adjoints.of_root, branch_size);
       if (adjoints.of_tips) clear(adjoints.of_tips, tips.partials.size());
     }
     const bool may_have_underflowed =
-        is_one_by_one
-            ? run_one_by_one(tips, shard, arrays, adjoints, is_wide, threads)
-            : run_pass(tips, shard, arrays, {adjoints, branch_size, is_wide, std::ref(finish)});
+        is_one_by_one ? run_one_by_one(tips, shard, arrays, adjoints, care, threads)
+                      : run_pass(tips, shard, arrays,
+                                 {adjoints, branch_size, care, std::ref(finish), threads});
     if (!may_have_underflowed ||
         std::ranges::all_of(results, [](double x) { return x > kSafeLogLikelihood; }))
       return;

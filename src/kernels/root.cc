@@ -74,8 +74,9 @@ class Terms {
       }
       sum.store(sums_ + i);
       // Highway's logarithm is only for positive numbers.
-      auto log = hn::IfThenElse(hn::Gt(sum.value, hn::Zero(D())), hn::Log(D(), sum.value),
-                                hn::Div(hn::Set(D(), -1), hn::Sqrt(sum.value)));
+      auto log = hn::IfThenElse(
+          hn::Gt(sum.value, hn::Zero(D())), hn::Log(D(), sum.value),
+          hn::IfThenElse(hn::Eq(sum.value, hn::Zero(D())), hn::Neg(hn::Inf(D())), hn::NaN(D())));
       log = hn::MulAdd(hn::LoadU(D(), exponents_.value + i), hn::Set(D(), std::numbers::ln2), log);
       N{log, hn::Div(sum.tangent, sum.value)}.store(logs + i);
     }

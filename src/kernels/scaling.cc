@@ -23,7 +23,7 @@ void rescale(const Layout& layout, const Table& table, std::size_t row_count,
     const double* states = table.messages.value + layout.offset_of(category, table.slab_stride);
     for (std::uint32_t row = 0; row < row_count; ++row, states += layout.row_size) {
       if (states[0] >= kSmallMessage) continue;
-      const double largest = *std::max_element(states, states + layout.states);
+      const double largest = std::ranges::max(layout.states_at(states));
       if (!(largest < kSmallMessage && largest > 0)) continue;
       done.push_back({static_cast<std::size_t>(states - table.messages.value), row, category,
                       -binary_exponent(largest)});
@@ -38,8 +38,8 @@ void apply(const Rescaling& rescaling, const Layout& layout, Out numbers) {
   // The padding is scaled too: it repeats a state.
   const std::size_t count = layout.categories_per_slab == 1 ? layout.row_size : layout.states;
   for (std::size_t i = 0; i < count; ++i) {
-    states.value[i] *= factor;
-    if (numbers.has_tangent()) states.tangent[i] *= factor;
+    states.value[layout.place_of(i)] *= factor;
+    if (numbers.has_tangent()) states.tangent[layout.place_of(i)] *= factor;
   }
 }
 

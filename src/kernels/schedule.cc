@@ -36,7 +36,9 @@ class Planner {
     for (std::int32_t i = 0; i < std::ssize(shard_.nodes); ++i) {
       PlannedNode& node = shard_.nodes[i];
       node.is_tip() ? plan_tip(node) : plan_join(node, classes_[i]);
-      (node.is_dense ? shard_.dense : shard_.repeats).nodes.push_back(i);
+      std::vector<std::int32_t>& region = (node.is_dense ? shard_.dense : shard_.repeats).nodes;
+      node.place = region.size();
+      region.push_back(i);
     }
   }
 
@@ -116,6 +118,9 @@ class Planner {
       node.left_rows = list_rows_by_pattern(node.left);
       node.right_rows = list_rows_by_pattern(node.right);
       release(classes);
+      for (const std::int32_t child : {node.left, node.right}) {
+        shard_.nodes[child].is_top = !shard_.nodes[child].is_dense;
+      }
     } else {
       node.left_rows = list_rows(node.left, table_.left.data(), node.row_count);
       node.right_rows = list_rows(node.right, table_.right.data(), node.row_count);
@@ -154,43 +159,43 @@ void place_rows(Region& region, std::vector<PlannedNode>& nodes) {
   for (const std::int32_t i : std::views::reverse(region.nodes)) {
     if (!nodes[i].is_tip()) side[nodes[i].left] = side[nodes[i].right] = 1 - side[i];
   }
-  std::array<std::size_t, 2> top{};
+  std::array<std::size_t, 2> height{};
   std::array<std::size_t, 2> highest{};
   for (const std::int32_t i : region.nodes) {
     PlannedNode& node = nodes[i];
-    node.kept_at = std::exchange(region.kept_rows, region.kept_rows + node.row_count);
-    node.reused_at = std::exchange(top[side[i]], top[side[i]] + node.row_count);
-    highest[side[i]] = std::max(highest[side[i]], top[side[i]]);
+    node.kept_at = region.kept_rows;
+    if (!node.is_top) {
+      region.kept_rows += node.row_count;
+      node.reused_at = std::exchange(height[side[i]], height[side[i]] + node.row_count);
+      highest[side[i]] = std::max(highest[side[i]], height[side[i]]);
+    }
     if (node.is_tip()) continue;
     for (const std::int32_t child : {node.left, node.right}) {
-      if (nodes[child].is_dense == node.is_dense) top[side[child]] -= nodes[child].row_count;
+      if (!nodes[child].is_top) height[side[child]] -= nodes[child].row_count;
     }
   }
   for (const std::int32_t i : region.nodes) nodes[i].reused_at += side[i] * highest[0];
   region.reused_rows = highest[0] + highest[1];
 }
 
-void find_subtrees(Region& region, std::vector<PlannedNode>& nodes) {
-  std::vector<std::uint8_t> is_below_another(nodes.size());
-  for (const std::int32_t i : region.nodes) {
-    if (!nodes[i].is_tip()) is_below_another[nodes[i].left] = is_below_another[nodes[i].right] = 1;
-  }
-  std::size_t start = 0;
-  for (std::size_t place = 0; place < region.nodes.size(); ++place) {
-    PlannedNode& node = nodes[region.nodes[place]];
-    node.kept_in_subtree_at = node.kept_at - nodes[region.nodes[start]].kept_at;
-    if (is_below_another[region.nodes[place]] != 0) continue;
-    region.subtree_rows = std::max(region.subtree_rows, node.kept_in_subtree_at);
-    region.subtree_starts.push_back(std::exchange(start, place + 1));
+void find_subtrees(Shard& shard) {
+  const std::vector<std::int32_t>& order = shard.repeats.nodes;
+  for (const std::int32_t i : order) {
+    PlannedNode& node = shard.nodes[i];
+    node.kept_in_subtree_at =
+        node.kept_at - shard.nodes[order[shard.subtree_starts.back()]].kept_at;
+    if (!node.is_top) continue;
+    node.reused_at = std::exchange(shard.top_rows, shard.top_rows + node.row_count);
+    shard.subtree_rows = std::max(shard.subtree_rows, node.kept_in_subtree_at);
+    shard.subtree_starts.push_back(node.place + 1);
   }
 }
 
 std::vector<std::uint16_t> distinct_codes(std::span<const std::uint16_t> codes, std::size_t bound) {
   std::vector<std::uint8_t> is_present(bound);
-  for (const std::uint16_t code : codes) is_present[code] = 1;
   std::vector<std::uint16_t> distinct;
-  for (std::size_t code = 0; code < bound; ++code) {
-    if (is_present[code] != 0) distinct.push_back(code);
+  for (const std::uint16_t code : codes) {
+    if (std::exchange(is_present[code], 1) == 0) distinct.push_back(code);
   }
   return distinct;
 }
@@ -231,7 +236,7 @@ Schedule::Schedule(const TipData& tips, std::span<const std::int64_t> topology,
     Planner(tips, i, shard).plan();
     place_rows(shard.repeats, shard.nodes);
     place_rows(shard.dense, shard.nodes);
-    find_subtrees(shard.repeats, shard.nodes);
+    find_subtrees(shard);
   });
 }
 

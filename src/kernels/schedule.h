@@ -2,7 +2,8 @@
 //
 // A node keeps one row per *class*: a distinct pattern of the tips below it. Near the root few
 // patterns repeat, and nodes are *dense*: they have one row per pattern, and are computed for a
-// block of patterns at a time, while that is in the cache.
+// block of patterns at a time, while that is in the cache. The others form subtrees, each with its
+// *top* under a dense node.
 #pragma once
 
 #include <cstddef>
@@ -39,12 +40,15 @@ struct TipData {
   /// Above every code.
   std::size_t code_bound = 1;
   std::vector<PatternRange> ranges;
-  /// By range, then by taxon: the codes that occur.
+  /// By range, then by taxon: the codes that occur, in the order of their first patterns.
   std::vector<std::vector<std::vector<std::uint16_t>>> present;
 };
 
 struct PlannedNode : BinaryNode {
   bool is_dense = false;
+  bool is_top = false;
+  /// Among its region's nodes.
+  std::uint32_t place = 0;
   /// For a dense node it is one, which stands for a block.
   std::uint32_t row_count = 1;
   /// Where the children's rows are listed in `Shard::rows`. A tip lists its rows of the tips'
@@ -55,18 +59,16 @@ struct PlannedNode : BinaryNode {
   std::size_t kept_at = 0;
   std::size_t kept_in_subtree_at = 0;
   /// Its first row, if rows are reused once the parent has read them. That serves the messages of a
-  /// value, and, since they are needed in just the reverse order, all adjoints.
+  /// value, and, since they are needed in just the reverse order, all adjoints. A top has this
+  /// alone, among the tops.
   std::size_t reused_at = 0;
 };
 
-/// The nodes that are dense, or the others, in post-order.
+/// The nodes that are dense, or the others, in post-order. The counts leave out the tops.
 struct Region {
   std::vector<std::int32_t> nodes;
   std::size_t kept_rows = 0;
   std::size_t reused_rows = 0;
-  /// Where each largest subtree starts in `nodes`, and the most rows below the top of one.
-  std::vector<std::size_t> subtree_starts;
-  std::size_t subtree_rows = 0;
 };
 
 /// The plan for one range of patterns.
@@ -76,6 +78,11 @@ struct Shard : PatternRange {
   std::vector<std::uint32_t> rows;
   Region repeats;
   Region dense;
+  /// Where each subtree starts among the nodes of `repeats`, and where the last ends.
+  std::vector<std::size_t> subtree_starts = {0};
+  std::size_t top_rows = 0;
+  /// The most rows below one top.
+  std::size_t subtree_rows = 0;
 };
 
 struct Schedule {

@@ -2,14 +2,17 @@
 //
 // A node's *message* is the transition matrix above it times its partial likelihoods, which are the
 // product of its two children's messages. A table of messages is laid out as [slab][row][number]: a
-// *slab* is the rate categories that share a vector, and a *row* is a class of patterns.
+// *slab* is the rate categories that share vectors, and a *row* is a class of patterns. A row has
+// states 0 and 1 of each of the slab's categories, then states 2 and 3, and so on.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <span>
+#include <ranges>
 
 #include "src/kernels/scratch.h"
+#include "src/support/limits.h"
 
 namespace felsen::kernels {
 
@@ -23,7 +26,16 @@ struct Layout {
   std::size_t slabs() const { return categories / categories_per_slab; }
   /// Where a category's states begin, in row 0 of a table whose slabs are this far apart.
   std::size_t offset_of(std::size_t category, std::size_t slab_stride) const {
-    return category / categories_per_slab * slab_stride + category % categories_per_slab * states;
+    return category / categories_per_slab * slab_stride + category % categories_per_slab * 2;
+  }
+  /// How far a state lies from the first of its category.
+  std::size_t place_of(std::size_t state) const {
+    return state / 2 * 2 * categories_per_slab + state % 2;
+  }
+  /// The numbers of the category that begins there.
+  auto states_at(const double* first) const {
+    return std::views::transform(std::views::iota(std::size_t{0}, states),
+                                 [this, first](std::size_t i) { return first[place_of(i)]; });
   }
 };
 
@@ -39,6 +51,33 @@ struct Child {
   /// For each of the node's rows, the child's. Null for the second child of a tip, whose first is
   /// its table of partial likelihoods.
   const std::uint32_t* rows;
+  /// How many rows of its adjoints hold sums so far, which a reverse step updates. The others are
+  /// first used in their order, and so need not be cleared. Null if all hold sums.
+  std::uint32_t* summed_rows = nullptr;
+};
+
+/// Follows `Child::summed_rows` through one slab.
+class SummedRows {
+ public:
+  explicit SummedRows(const Child& child)
+      : count_(child.summed_rows ? *child.summed_rows : UINT32_MAX) {}
+
+  /// What a row that lies at `adjoints` holds so far. It then counts as summed.
+  [[gnu::always_inline]] In so_far(std::uint32_t row, In adjoints) {
+    const bool is_new = row == count_;
+    count_ += is_new ? 1 : 0;
+    // A branch would be guessed wrong too often.
+    return {std::array{adjoints.value, kZeros.data()}[is_new],
+            std::array{adjoints.tangent, kZeros.data()}[is_new]};
+  }
+
+  void write_to(const Child& child) const {
+    if (child.summed_rows) *child.summed_rows = count_;
+  }
+
+ private:
+  alignas(64) static constexpr std::array<double, limits::kStates> kZeros{};
+  std::uint32_t count_;
 };
 
 struct Step {

@@ -22,7 +22,8 @@ std::size_t offset_in(const Layout& layout, const Table& table, std::size_t row,
 /// The plain numbers of one row and category of a step. `right` is null for a tip.
 struct Numbers {
   Numbers(const Layout& layout, const Step& step, std::size_t row, std::size_t category)
-      : own(step.own.messages.value + offset_in(layout, step.own, row, category), layout.states),
+      : layout(layout),
+        own(step.own.messages.value + offset_in(layout, step.own, row, category)),
         left(step.left.table.messages.value +
              offset_in(layout, step.left.table, step.left.rows[row], category)),
         right(step.right.rows
@@ -32,10 +33,9 @@ struct Numbers {
 
   /// Whether the kernel's cannot stand. No entry of the matrix is between 0 and `least_entry`.
   bool are_in_doubt(double least_entry) const {
-    const auto [smallest, largest] = std::ranges::minmax(own);
+    const auto [smallest, largest] = std::ranges::minmax(layout.states_at(own));
     if (smallest >= kSafeMessage) return false;
-    if (least_of(own.data()) < std::min(kSafeMessage, largest * power_of_two(-kNarrow)))
-      return true;
+    if (least_of(own) < std::min(kSafeMessage, largest * power_of_two(-kNarrow))) return true;
     return smallest < kNearUnderflow &&
            least_entry * least_of(left) * least_of(right) < kNearUnderflow;
   }
@@ -43,20 +43,24 @@ struct Numbers {
   /// How far the step may move the derivatives of the row's zeros from its largest number, if it
   /// has any. Above a branch they cannot fall, since its length adds to them from that number.
   std::optional<std::int32_t> drift(bool only_joins) const {
-    const auto [smallest, largest] = std::ranges::minmax(own);
+    const auto [smallest, largest] = std::ranges::minmax(layout.states_at(own));
     if (smallest > 0 || largest == 0 || !right) return std::nullopt;
     const double highest =
-        *std::max_element(left, left + own.size()) * *std::max_element(right, right + own.size());
+        std::ranges::max(layout.states_at(left)) * std::ranges::max(layout.states_at(right));
     return std::max(binary_exponent(highest) -
                         binary_exponent(only_joins ? least_of(left) * least_of(right) : largest),
                     0);
   }
 
   double least_of(const double* numbers) const {
-    return numbers ? smallest_above_zero(numbers, own.size()) : 1;
+    double least = 1;
+    if (!numbers) return least;
+    for (const double x : layout.states_at(numbers)) least = std::min(least, x > 0 ? x : 1);
+    return least;
   }
 
-  std::span<const double> own;
+  const Layout& layout;
+  const double* own;
   const double* left;
   const double* right;
 };
@@ -71,26 +75,30 @@ ExtendedDual entry_of(const Step& step, std::size_t place) {
 class WideRows::Input {
  public:
   Input(const Layout& layout, const Child& child, const WideRows& wide, const Rescaling& row)
-      : child_(child),
+      : layout_(layout),
+        child_(child),
         start_(child.rows ? wide.start_of(child.rows[row.row], row.category) : -1),
         offset_(child.rows ? offset_in(layout, child.table, child.rows[row.row], row.category)
                            : 0) {
     const Out plain = child.table.messages;
     for (std::size_t j = 0; j < layout.states; ++j) {
       numbers[j] = start_ >= 0  ? wide.numbers_[start_ + j]
-                   : child.rows ? ExtendedDual::load(plain + (offset_ + j), plain.has_tangent())
+                   : child.rows ? ExtendedDual::load(plain + (offset_ + layout.place_of(j)),
+                                                     plain.has_tangent())
                                 : ExtendedDual{Extended::of(1)};
     }
   }
 
   void add_adjoint(std::size_t state, const ExtendedDual& adjoint, WideRows& wide) const {
-    if (start_ < 0) return adjoint.add_to(child_.table.adjoints + (offset_ + state));
+    if (start_ < 0)
+      return adjoint.add_to(child_.table.adjoints + (offset_ + layout_.place_of(state)));
     wide.adjoints_[start_ + state] = wide.adjoints_[start_ + state] + adjoint;
   }
 
   std::array<ExtendedDual, limits::kStates> numbers;
 
  private:
+  const Layout& layout_;
   const Child& child_;
   std::ptrdiff_t start_;
   std::size_t offset_;
@@ -116,16 +124,16 @@ std::int32_t WideRows::drift_of(std::size_t row, std::size_t category) const {
   return drifts_.empty() ? 0 : drifts_[row * categories_ + category];
 }
 
-void WideRows::write(std::size_t place, const Table& own) const {
+void WideRows::write(const Layout& layout, std::size_t place, const Table& own) const {
   const Rescaling& row = rows_[place];
-  const Out states = own.messages + row.offset;
-  kernels::clear(states, states_);
   for (std::size_t i = 0; i < states_; ++i) {
+    const Out plain = own.messages + (row.offset + layout.place_of(i));
+    kernels::clear(plain, 1);
     const ExtendedDual& number = numbers_[place * states_ + i];
     if (start_of(row.row, row.category) < 0) {
-      number.add_to(states + i);
+      number.add_to(plain);
     } else {
-      states.value[i] = number.value.mantissa;
+      *plain.value = number.value.mantissa;
     }
   }
 }
@@ -159,7 +167,7 @@ void WideRows::add(const Layout& layout, const Step& step, Rescaling row, const 
     place_of_[row.row * categories_ + row.category] = static_cast<std::int32_t>(rows_.size());
   }
   rows_.push_back(row);
-  write(rows_.size() - 1, step.own);
+  write(layout, rows_.size() - 1, step.own);
 }
 
 void WideRows::mend(const Layout& layout, const Step& step, const WideRows& left,
@@ -195,19 +203,19 @@ void WideRows::mend(const Layout& layout, const Step& step, const WideRows& left
   if (has_derivatives_) adjoints_.assign(numbers_.size(), {});
 }
 
-void WideRows::repeat(const Table& own) const {
-  for (std::size_t place = 0; place < rows_.size(); ++place) write(place, own);
+void WideRows::repeat(const Layout& layout, const Table& own) const {
+  for (std::size_t place = 0; place < rows_.size(); ++place) write(layout, place, own);
 }
 
 void WideRows::pull_back(const Layout& layout, const Step& step, WideRows& left, WideRows& right) {
   for (std::size_t place = 0; place < rows_.size(); ++place) {
     const Rescaling& row = rows_[place];
-    const Out plain = step.own.adjoints + row.offset;
     const std::span own = std::span(adjoints_).subspan(place * states_, states_);
     for (std::size_t i = 0; i < states_; ++i) {
-      own[i] = (own[i] + ExtendedDual::load(plain + i, plain.has_tangent())).shifted(row.shift);
+      const Out plain = step.own.adjoints + (row.offset + layout.place_of(i));
+      own[i] = (own[i] + ExtendedDual::load(plain, plain.has_tangent())).shifted(row.shift);
+      kernels::clear(plain, 1);
     }
-    kernels::clear(plain, states_);
 
     const Input a(layout, step.left, left, row);
     const Input b(layout, step.right, right, row);

@@ -38,7 +38,7 @@ class WideRows {
   void mend(const Layout& layout, const Step& step, const WideRows& left, const WideRows& right,
             bool has_small);
   /// Writes them again, after the kernel has run again.
-  void repeat(const Table& own) const;
+  void repeat(const Layout& layout, const Table& own) const;
   /// Before the step's reverse kernel: does its work for those rows, and clears their adjoints.
   void pull_back(const Layout& layout, const Step& step, WideRows& left, WideRows& right);
 
@@ -50,7 +50,7 @@ class WideRows {
   std::int32_t drift_of(std::size_t row, std::size_t category) const;
   void add(const Layout& layout, const Step& step, Rescaling row, const WideRows& left,
            const WideRows& right);
-  void write(std::size_t place, const Table& own) const;
+  void write(const Layout& layout, std::size_t place, const Table& own) const;
 
   bool has_derivatives_ = false;
   std::size_t states_ = 0;

@@ -16,9 +16,6 @@ namespace {
 using ad::Value;
 using ad::Values;
 
-/// In taxa times patterns: smaller work ends before another thread could start.
-constexpr std::size_t kSmallestSharedWork = 50'000;
-
 /// Gives the lengths a zero for each row of padding, so that one trace serves every tree.
 void pad_lengths(const Value& topology, Values& parameters) {
   if (parameters.empty() || !parameters[0].defined()) return;
@@ -90,7 +87,9 @@ void WholeLikelihood::add(const Partition& partition, const Warn& warn) {
     }
     marks_ = std::max(marks_, part.model().marks());
   });
-  work_ += parts_.back().share().patterns * partition.patterns.taxa().size();
+  const std::size_t states = partition.patterns.state_count();
+  work_ += parts_.back().share().patterns * partition.patterns.taxa().size() * states * states *
+           parts_.back().model().classes();
 }
 
 std::vector<int> WholeLikelihood::marks_of(const Tree& tree, const Warn& warn) const {

@@ -114,7 +114,7 @@ class WholeLikelihood {
   std::vector<std::vector<std::size_t>> positions_;
   int marks_ = 1;
   std::size_t hash_ = 0;
-  /// Taxa times patterns.
+  /// A rough count of the multiply-adds of a value.
   std::size_t work_ = 0;
 };
 

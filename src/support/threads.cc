@@ -5,6 +5,7 @@
 #include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "src/support/cancellation.h"
 #include "src/support/fail.h"
@@ -18,6 +19,22 @@
 #endif
 
 namespace felsen {
+namespace {
+
+thread_local const Threads* running = nullptr;
+
+class TaskScope {
+ public:
+  explicit TaskScope(const Threads& threads) : outer_(std::exchange(running, &threads)) {}
+  ~TaskScope() { running = outer_; }
+  TaskScope(const TaskScope&) = delete;
+  TaskScope& operator=(const TaskScope&) = delete;
+
+ private:
+  const Threads* outer_;
+};
+
+}  // namespace
 
 struct Threads::Arena {
   tbb::task_arena arena;
@@ -35,8 +52,14 @@ Threads::Threads(int count) {
   if (count > 1) arena_ = std::make_shared<Arena>(Arena{tbb::task_arena(count)});
 }
 
+const Threads& Threads::of_this_task() {
+  static const Threads one(1);
+  return running ? *running : one;
+}
+
 void Threads::for_each(std::size_t tasks, const std::function<void(std::size_t)>& task) const {
   if (!arena_ || tasks == 1) {
+    const TaskScope within(*this);
     for (std::size_t i = 0; i < tasks; ++i) {
       throw_if_cancelled();
       task(i);
@@ -49,6 +72,7 @@ void Threads::for_each(std::size_t tasks, const std::function<void(std::size_t)>
   const auto run = [&, question = CancellationScope::current()](std::size_t i) {
     __tsan_acquire(&began);
     const CancellationScope scope(question);
+    const TaskScope within(*this);
     throw_if_cancelled();
     task(i);
     __tsan_release(&ended);

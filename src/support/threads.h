@@ -7,11 +7,17 @@
 
 namespace felsen {
 
+/// In multiply-adds: smaller work ends before another thread could start.
+inline constexpr std::size_t kSmallestSharedWork = 1'000'000;
+
 /// Copies share their threads, so tasks that start more tasks stay within the count.
 class Threads {
  public:
   /// Zero means one per core.
   explicit Threads(int count);
+
+  /// Those whose task is calling, or else one. For kernels deep within a traced function.
+  static const Threads& of_this_task();
 
   std::size_t count() const { return count_; }
 

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <thread>
 
+#include "felsen/simulate.h"
 #include "src/kernels/prune.h"
 #include "src/kernels/targets.h"
 #include "src/likelihood/pruning_data.h"
@@ -114,7 +115,7 @@ TEST(Engines, AgreeWhereSubtreesAreComputedAgainInTheReversePass) {
   const std::string model = std::string(kGtr) + "+G32{0.3}";
   const Pruning pruning(SitePatterns(alignment, {}, tree.tip_names()));
   const auto schedule = PruningData::of(pruning).schedule(pruning.topology(tree));
-  ASSERT_TRUE(kernels::recomputes_subtrees(schedule->shards[0].repeats, 4, 4 * 32));
+  ASSERT_TRUE(kernels::recomputes_subtrees(schedule->shards[0], 4, 4 * 32));
 
   const auto gradient = [&](Engine engine) {
     return evaluate(alignment, tree, model, {.gradient = true}, {engine}).gradient.entries();
@@ -179,6 +180,24 @@ TEST(Engines, TheBitsDoNotDependOnTheThreads) {
   EXPECT_EQ(results_of(alignment, tree, model, {.threads = 2}), one);
   EXPECT_EQ(results_of(alignment, tree, model, {.threads = 0}), one);
   EXPECT_TRUE(near(one, results_of(alignment, tree, model, {Engine::kGraph}), 1e-8));
+}
+
+// With few patterns, the threads share the subtrees, the blocks and the transition matrices.
+TEST(Engines, TheBitsOfOneShardDoNotDependOnTheThreads) {
+  Random random(10);
+  const auto expect_same_bits = [&](int taxa, std::size_t sites, const std::string& text) {
+    const Tree tree = testing::random_tree(random, taxa, 2, 3);
+    const Model model = Model::parse(text);
+    const Alignment alignment = simulate(tree, model, model.alphabet_for({}), sites, 1);
+    const std::vector<double> one = results_of(alignment, tree, text, {.threads = 1});
+    for (int turn = 0; turn < 3; ++turn) {
+      EXPECT_EQ(results_of(alignment, tree, text, {.threads = 2}), one) << text;
+    }
+  };
+  expect_same_bits(40, 1000, "LG+G4{0.5}");
+  expect_same_bits(20, 400, "GY94{0.5,2}+FQ");
+  expect_same_bits(10, 400, "GY94+FQ+M2a");
+  expect_same_bits(600, 1000, std::string(kGtr) + "+G4{2}");  // It rescales.
 }
 
 TEST(Engines, NativeDerivativesNeverFallBackToTheLoops) {
