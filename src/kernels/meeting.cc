@@ -52,19 +52,26 @@ class Blocks {
   void add_shares(const Table& inside, const Scales& scales, bool by_state, double* shares) {
     multiply(by_state ? plain(meeting_.maker.identities()) : In(summing_), inside, scales,
              products_, true);
-    const std::size_t width = by_state ? layout_.states : 1;
+    const Layout layout = layout_;
+    const std::size_t width = by_state ? layout.states : 1;
     const bool is_scaled = !terms_.scales.shifts.empty() || !products_.scales.shifts.empty();
-    for (std::size_t category = 0; category < layout_.categories; ++category) {
-      std::size_t at = layout_.offset_of(category, terms_.table.slab_stride);
-      for (std::size_t row = 0; row < count_; ++row, at += layout_.row_size) {
-        for (std::size_t state = 0; state < width; ++state) {
-          double share =
-              terms_.table.adjoints.value[at] * products_.table.messages.value[at + state];
-          if (is_scaled) {
-            share = std::ldexp(share, products_.scales.exponent_of(row, category, state) -
-                                          terms_.scales.exponent_of(row, category, 0));
+    for (std::size_t category = 0; category < layout.categories; ++category) {
+      const std::size_t at = layout.offset_of(category, terms_.table.slab_stride);
+      const double* factors = terms_.table.adjoints.value + at;
+      for (std::size_t state = 0; state < width; ++state) {
+        const double* products = products_.table.messages.value + at + layout.place_of(state);
+        double* sums = shares + first_ * width + state;
+        if (!is_scaled) {
+          for (std::size_t row = 0, count = count_; row < count; ++row) {
+            sums[row * width] += factors[row * layout.row_size] * products[row * layout.row_size];
           }
-          shares[(first_ + row) * width + state] += share;
+          continue;
+        }
+        for (std::size_t row = 0; row < count_; ++row) {
+          sums[row * width] +=
+              std::ldexp(factors[row * layout.row_size] * products[row * layout.row_size],
+                         products_.scales.exponent_of(row, category, state) -
+                             terms_.scales.exponent_of(row, category, 0));
         }
       }
     }

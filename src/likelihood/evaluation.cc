@@ -148,9 +148,10 @@ class Evaluator {
       sites.resize(nodes * patterns.pattern_of_site().size() * width);
       double* next = sites.data();
       for (std::size_t node = 0; node < nodes; ++node) {
+        const double* own = share.doubles().data() + node * count * width;
         for (const std::size_t pattern : patterns.pattern_of_site()) {
           if (pattern >= first && pattern < first + count) {
-            std::copy_n(&share.doubles()[(node * count + pattern - first) * width], width, next);
+            std::copy_n(own + (pattern - first) * width, width, next);
           }
           next += width;
         }
