@@ -35,18 +35,24 @@ class Curvatures {
     // first of all partitions are moved together, then the second, and so on.
     std::vector<std::int64_t> groups;
     for (const ParameterTable::Row& row : model.table.rows()) {
-      const bool is_alone = !row.partition || row.role == Role::kRelativeRate;
       const bool follows =
           !groups.empty() && model.table[groups.size() - 1].partition == row.partition;
-      groups.push_back(is_alone ? -1 - std::ssize(groups) : follows ? groups.back() + 1 : 0);
+      groups.push_back(row.role == Role::kRelativeRate ? -1
+                       : !row.partition                ? -2 - std::ssize(groups)
+                       : follows                       ? groups.back() + 1
+                                                       : 0);
     }
     for (std::size_t i = 0; i < coordinates.axes().size(); ++i) {
       const auto& [position, entry, link] = coordinates.axes()[i];
+      if (model.makes_lengths(position)) continue;
+      const ParameterTable::Row& row = model.table[position];
+      const bool is_rate = row.role == Role::kRelativeRate;
+      const std::size_t place = is_rate ? row.partition.value() : entry;
+      const std::size_t shares = is_rate                      ? model.likelihood.partitions().size()
+                                 : model.is_simplex(position) ? row.values.size()
+                                                              : 0;
       // The odds of many shares are nearly independent, and so need only a few differences.
-      const bool has_many_shares =
-          model.is_simplex(position) && model.table[position].values.size() > 8;
-      if (!model.makes_lengths(position))
-        probes_[{groups[position], has_many_shares ? entry % 3 : entry}].push_back(i);
+      probes_[{groups[position], shares > 8 ? place % 3 : place}].push_back(i);
     }
   }
 
