@@ -7,7 +7,6 @@
 #endif
 
 #include <algorithm>
-#include <array>
 
 #include "src/kernels/product-inl.h"
 #include "src/kernels/steps.h"
@@ -62,17 +61,18 @@ class AnyStates {
       if (step.right.rows) pad_rows(step.matrices + slab * states * states, states, width, matrix);
       prefetch(step.matrix_adjoints + slab * states * states, states * states);
       const In adjoints = step.own.adjoints + slab * step.own.slab_stride;
-      std::array summed{SummedRows(step.left), SummedRows(step.right)};
       for (std::size_t start = 0; start < step.row_count; start += kMostRows) {
         const std::size_t count = std::min(kMostRows, step.row_count - start);
         in_groups({slab, start, count, width}, [&](const Rows rows) __attribute__((always_inline)) {
           gather_partials(step, rows, partials + (rows.first - start) * width);
           if (!step.right.rows) return;
+          clear_new_rows(step.left, rows);
+          clear_new_rows(step.right, rows);
           prefetch_next<&Table::messages>(step, rows);
           product({adjoints + rows.first * width, width, 1, matrix, of_partials, rows.count, states,
                    width});
           prefetch_next<&Table::adjoints>(step, rows);
-          scatter_adjoints(step, rows, of_partials, summed);
+          scatter_adjoints(step, rows, of_partials);
         });
         product(
             {adjoints + start * width, 1, width, partials, sums, states, count, width, start > 0});
@@ -80,9 +80,6 @@ class AnyStates {
       for (std::size_t i = 0; i < states; ++i) {
         add(sums + i * width, states, step.matrix_adjoints + (slab * states + i) * states);
       }
-      if (slab + 1 < layout.categories) continue;
-      summed[0].write_to(step.left);
-      summed[1].write_to(step.right);
     }
   }
 
@@ -162,19 +159,22 @@ class AnyStates {
     }
   }
 
-  static HWY_INLINE void scatter_adjoints(const Step& step, const Rows rows, In of_partials,
-                                          std::array<SummedRows, 2>& summed) {
+  static HWY_INLINE void clear_new_rows(const Child& child, const Rows rows) {
+    clear_inline<N>(child.table.adjoints + rows.slab * child.table.slab_stride,
+                    child.reach_of(rows.first) * rows.width,
+                    child.reach_of(rows.first + rows.count) * rows.width);
+  }
+
+  static HWY_INLINE void scatter_adjoints(const Step& step, const Rows rows, In of_partials) {
     for (std::size_t row = 0; row < rows.count; ++row, of_partials = of_partials + rows.width) {
       const In left = step.left.table.messages + rows.in(step.left, row);
       const In right = step.right.table.messages + rows.in(step.right, row);
       const Out to_left = step.left.table.adjoints + rows.in(step.left, row);
       const Out to_right = step.right.table.adjoints + rows.in(step.right, row);
-      const In of_left = summed[0].so_far(step.left.rows[rows.first + row], to_left);
-      const In of_right = summed[1].so_far(step.right.rows[rows.first + row], to_right);
       for (std::size_t i = 0; i < rows.width; i += N::kLanes) {
         const N u = N::load(of_partials + i);
-        N::load(of_left + i).plus_product(u, N::load(right + i)).store(to_left + i);
-        N::load(of_right + i).plus_product(u, N::load(left + i)).store(to_right + i);
+        N::load(to_left + i).plus_product(u, N::load(right + i)).store(to_left + i);
+        N::load(to_right + i).plus_product(u, N::load(left + i)).store(to_right + i);
       }
     }
   }

@@ -9,6 +9,7 @@
 #define FELSEN_KERNELS_FOUR_STATES_INL_H
 #endif
 
+#include <algorithm>
 #include <array>
 
 #include "src/kernels/quad-inl.h"
@@ -35,6 +36,8 @@ class FourStates {
   using Four = std::array<N, 4>;
   static constexpr std::size_t kLanes = N::kLanes;
   static constexpr std::size_t kSlabMatrixSize = 4 * kLanes;
+  /// New adjoints are cleared this far ahead: eight kilobytes.
+  static constexpr std::size_t kRowsAtOnce = 1024 / kLanes;
 
   static HWY_INLINE N dot(const Four& a, const Four& b) {
     return (a[0] * b[0]).plus_product(a[1], b[1]).plus_product(a[2], b[2]).plus_product(a[3], b[3]);
@@ -93,29 +96,31 @@ class FourStates {
       const Out left_adjoints = step.left.table.adjoints + slab * step.left.table.slab_stride;
       const Out right_adjoints = step.right.table.adjoints + slab * step.right.table.slab_stride;
       const In own_adjoints = step.own.adjoints + slab * step.own.slab_stride;
-      SummedRows of_left(step.left);
-      SummedRows of_right(step.right);
-      for (std::size_t row = 0; row < count; ++row) {
-        Four adjoint = N::load(own_adjoints + row * kLanes).shuffles();
-        const std::uint32_t i = left_rows[row];
-        N partial = N::load(left + i * kLanes);
+      for (std::size_t row = 0; row < count;) {
+        const std::size_t end = kIsTip ? count : std::min(row + kRowsAtOnce, count);
         if constexpr (!kIsTip) {
-          const std::uint32_t j = right_rows[row];
-          const Out to_left = left_adjoints + i * kLanes;
-          const Out to_right = right_adjoints + j * kLanes;
-          N other = N::load(right + j * kLanes);
-          N of_partial = dot(d, adjoint);
-          N::load(of_left.so_far(i, to_left)).plus_product(of_partial, other).store(to_left);
-          N::load(of_right.so_far(j, to_right)).plus_product(of_partial, partial).store(to_right);
-          partial = partial * other;
+          clear_inline<N>(left_adjoints, step.left.reach_of(row) * kLanes,
+                          step.left.reach_of(end) * kLanes);
+          clear_inline<N>(right_adjoints, step.right.reach_of(row) * kLanes,
+                          step.right.reach_of(end) * kLanes);
         }
+        for (; row < end; ++row) {
+          Four adjoint = N::load(own_adjoints + row * kLanes).shuffles();
+          const std::size_t i = left_rows[row] * kLanes;
+          N partial = N::load(left + i);
+          if constexpr (!kIsTip) {
+            const std::size_t j = right_rows[row] * kLanes;
+            N other = N::load(right + j);
+            N of_partial = dot(d, adjoint);
+            N::load(left_adjoints + i).plus_product(of_partial, other).store(left_adjoints + i);
+            N::load(right_adjoints + j).plus_product(of_partial, partial).store(right_adjoints + j);
+            partial = partial * other;
+          }
 #pragma GCC unroll 4
-        for (std::size_t k = 0; k < 4; ++k) sums[k] = sums[k].plus_product(adjoint[k], partial);
+          for (std::size_t k = 0; k < 4; ++k) sums[k] = sums[k].plus_product(adjoint[k], partial);
+        }
       }
       store_diagonals(sums, step.matrix_adjoints + slab * kSlabMatrixSize);
-      if ((slab + 1) * kLanes < 4 * layout.categories) continue;
-      of_left.write_to(step.left);
-      of_right.write_to(step.right);
     }
   }
 };

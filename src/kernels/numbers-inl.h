@@ -68,6 +68,15 @@ struct Number {
   }
 };
 
+/// Without a call of `memset`, which would cost the caller all its vector registers.
+template <class N>
+HWY_INLINE void clear_inline(Out numbers, std::size_t begin, std::size_t end) {
+  for (std::size_t i = begin; i < end; i += N::kLanes) {
+    N::constant(0).store(numbers + i);
+    asm("");
+  }
+}
+
 template <bool kIsDual>
 using Wide = Number<hn::ScalableTag<double>, kIsDual>;
 template <bool kIsDual>

@@ -39,6 +39,7 @@ struct TwoVectors {
   N low;
   N high;
 
+  static HWY_INLINE TwoVectors constant(double x) { return {N::constant(x), N::constant(x)}; }
   static HWY_INLINE TwoVectors load(In p) { return {N::load(p), N::load(p + N::kLanes)}; }
   HWY_INLINE void store(Out p) const {
     low.store(p);

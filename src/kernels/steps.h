@@ -6,13 +6,12 @@
 // states 0 and 1 of each of the slab's categories, then states 2 and 3, and so on.
 #pragma once
 
-#include <array>
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <ranges>
 
 #include "src/kernels/scratch.h"
-#include "src/support/limits.h"
 
 namespace felsen::kernels {
 
@@ -51,33 +50,16 @@ struct Child {
   /// For each of the node's rows, the child's. Null for the second child of a tip, whose first is
   /// its table of partial likelihoods.
   const std::uint32_t* rows;
-  /// How many rows of its adjoints hold sums so far, which a reverse step updates. The others are
-  /// first used in their order, and so need not be cleared. Null if all hold sums.
-  std::uint32_t* summed_rows = nullptr;
-};
+  /// The rows of its adjoints that a reverse step is the first to use, and must clear. It does so a
+  /// little ahead, while they are on their way into the cache: rows are first used in their order,
+  /// so `n` of the node's rows reach at most `n` of these.
+  std::uint32_t first_new_row = 0;
+  std::uint32_t end_of_new_rows = 0;
 
-/// Follows `Child::summed_rows` through one slab.
-class SummedRows {
- public:
-  explicit SummedRows(const Child& child)
-      : count_(child.summed_rows ? *child.summed_rows : UINT32_MAX) {}
-
-  /// What a row that lies at `adjoints` holds so far. It then counts as summed.
-  [[gnu::always_inline]] In so_far(std::uint32_t row, In adjoints) {
-    const bool is_new = row == count_;
-    count_ += is_new ? 1 : 0;
-    // A branch would be guessed wrong too often.
-    return {std::array{adjoints.value, kZeros.data()}[is_new],
-            std::array{adjoints.tangent, kZeros.data()}[is_new]};
+  /// The end of those that so many of the node's rows may reach.
+  std::size_t reach_of(std::size_t count) const {
+    return std::min<std::size_t>(first_new_row + count, end_of_new_rows);
   }
-
-  void write_to(const Child& child) const {
-    if (child.summed_rows) *child.summed_rows = count_;
-  }
-
- private:
-  alignas(64) static constexpr std::array<double, limits::kStates> kZeros{};
-  std::uint32_t count_;
 };
 
 struct Step {

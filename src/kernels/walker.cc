@@ -1,5 +1,7 @@
 #include "src/kernels/walker.h"
 
+#include <algorithm>
+#include <span>
 #include <utility>
 
 namespace felsen::kernels {
@@ -24,15 +26,9 @@ Commons::Commons(const TipData& tip_data, const Shard& of_shard, const PruningAr
   }
 }
 
-Records Commons::records_for(const Region& region) const {
-  const std::size_t nodes = region.nodes.size();
-  return {std::vector<Records::Scaling>(options.care == Care::kNone ? 0 : nodes),
-          std::vector<std::uint32_t>(is_gradient ? nodes : 0)};
-}
-
 Walker::Walker(Commons& commons, const Region& region, const Memory& memory)
     : commons_(commons), memory_(memory) {
-  if (&region == &commons.shard.dense) of_dense_ = commons.records_for(region);
+  if (&region == &commons.shard.dense) of_dense_ = commons.scalings_for(region);
 }
 
 void Walker::start_block(std::size_t first_pattern, std::size_t patterns) {
@@ -90,25 +86,35 @@ void Walker::forward(std::int32_t index) {
       commons_.may_have_underflowed.store(true, std::memory_order_relaxed);
     return;
   }
-  Records::Scaling& scaling = scaling_of(index);
-  scaling.own.clear();
+  Scaling& scaling = scaling_of(index);
   scaling.least = smallest;
-  Shifts& shifts = node.is_dense ? block_shifts_ : scaling.shifts;
-  if (smallest < kSafeMessage || !commons_.wide.empty()) keep_in_range(index, step, shifts);
+  if (scaling.rescaled) scaling.rescaled->own.clear();
+  if (smallest < kSafeMessage || !commons_.wide.empty()) keep_in_range(index, step);
   if (node.is_tip()) return;
   for (const auto& [child, rows] :
        {std::pair(node.left, step.left.rows), std::pair(node.right, step.right.rows)}) {
-    Shifts& below = scaling_of(child).shifts;
-    if (below.empty()) continue;
+    Scaling::Rescaled* below = scaling_of(child).rescaled.get();
+    if (!below || below->shifts.empty()) continue;
+    Shifts& shifts = shifts_at(index);
     shifts.start(step.row_count, layout().categories);
-    shifts.inherit(below, rows);
-    if (!node.is_dense) below = Shifts();
+    shifts.inherit(below->shifts, rows);
+    if (!node.is_dense) below->shifts = Shifts();
   }
 }
 
-void Walker::keep_in_range(std::int32_t index, const Step& step, Shifts& shifts) {
+Scaling::Rescaled& Walker::rescaled_at(std::int32_t index) {
+  std::unique_ptr<Scaling::Rescaled>& rescaled = scaling_of(index).rescaled;
+  if (!rescaled) rescaled = std::make_unique<Scaling::Rescaled>();
+  return *rescaled;
+}
+
+Shifts& Walker::shifts_at(std::int32_t index) {
+  return nodes_[index].is_dense ? block_shifts_ : rescaled_at(index).shifts;
+}
+
+void Walker::keep_in_range(std::int32_t index, const Step& step) {
   const PlannedNode& node = nodes_[index];
-  Records::Scaling& scaling = scaling_of(index);
+  Scaling& scaling = scaling_of(index);
   const bool has_small = scaling.least < kSafeMessage;
   if (scaling.least == 0) {
     scaling.least = smallest_above_zero(step.matrices.value, commons_.matrices_size()) *
@@ -120,11 +126,12 @@ void Walker::keep_in_range(std::int32_t index, const Step& step, Shifts& shifts)
 
   if (!commons_.wide.empty()) {
     wide_of(index).mend(layout(), step, wide_of(node.left), wide_of(node.right), has_small);
-    shifts.add(layout(), step.row_count, wide_of(index).rows());
+    shifts_at(index).add(layout(), step.row_count, wide_of(index).rows());
   }
   if (!has_small) return;
-  rescale(layout(), step.own, step.row_count, scaling.own);
-  shifts.add(layout(), step.row_count, scaling.own);
+  std::vector<Rescaling>& own = rescaled_at(index).own;
+  rescale(layout(), step.own, step.row_count, own);
+  shifts_at(index).add(layout(), step.row_count, own);
 }
 
 double Walker::least_partial() {
@@ -143,8 +150,29 @@ void Walker::repeat(std::int32_t index) {
 }
 
 void Walker::repeat_rescalings(std::int32_t index, Out numbers) {
-  if (commons_.options.care == Care::kNone) return;
-  for (const Rescaling& rescaling : scaling_of(index).own) apply(rescaling, layout(), numbers);
+  if (commons_.options.care == Care::kNone || !scaling_of(index).rescaled) return;
+  for (const Rescaling& rescaling : rescaled_at(index).own) apply(rescaling, layout(), numbers);
+}
+
+inline void Walker::find_new_rows(const PlannedNode& node, std::size_t side, Child& child) {
+  const PlannedNode& below = nodes_[side == 0 ? node.left : node.right];
+  child.end_of_new_rows = below.is_dense ? patterns_ : below.row_count;
+  if (below.is_top) {
+    std::uint32_t& cleared = commons_.cleared_rows[node.place][side];
+    child.first_new_row = cleared;
+    if (cleared < below.row_count) {
+      cleared = std::max(cleared, std::ranges::max(std::span(child.rows, patterns_)) + 1);
+    }
+    child.end_of_new_rows = cleared;
+  }
+  // The slow path comes before the kernel, and adds to any row.
+  if (commons_.wide.empty()) return;
+  for (std::size_t slab = 0; slab < layout().slabs(); ++slab) {
+    clear(child.table.adjoints +
+              (slab * child.table.slab_stride + child.first_new_row * layout().row_size),
+          (child.end_of_new_rows - child.first_new_row) * layout().row_size);
+  }
+  child.first_new_row = child.end_of_new_rows;
 }
 
 void Walker::backward(std::int32_t index) {
@@ -152,26 +180,13 @@ void Walker::backward(std::int32_t index) {
   Step step = step_of(node);
   repeat_rescalings(index, step.own.adjoints);
   if (!node.is_tip()) {
-    step.left.summed_rows = &summed_rows_of(node.left);
-    step.right.summed_rows = &summed_rows_of(node.right);
+    find_new_rows(node, 0, step.left);
+    find_new_rows(node, 1, step.right);
   }
   if (!commons_.wide.empty()) {
-    if (!node.is_tip()) {
-      clear_unless_summed(node.left);
-      clear_unless_summed(node.right);
-    }
     wide_of(index).pull_back(layout(), step, wide_of(node.left), wide_of(node.right));
   }
   commons_.kernels.backward(layout(), step, workspace_);
-  // The next block begins anew.
-  summed_rows_of(index) = 0;
-}
-
-/// The slow path adds to any row, and so needs them cleared.
-void Walker::clear_unless_summed(std::int32_t index) {
-  if (std::exchange(summed_rows_of(index), UINT32_MAX) > 0) return;
-  const Table table = table_of(nodes_[index]);
-  clear(table.adjoints, table.slab_stride * layout().slabs());
 }
 
 }  // namespace felsen::kernels

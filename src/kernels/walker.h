@@ -1,9 +1,11 @@
 // Going from node to node within a pass, on one thread.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "src/kernels/pass.h"
@@ -20,19 +22,18 @@ struct Memory {
   std::size_t scale = 1;
 };
 
-/// What the steps of a region's nodes leave for later ones, by `PlannedNode::place`.
-struct Records {
-  struct Scaling {
+/// What a node's forward step leaves for later ones.
+struct Scaling {
+  struct Rescaled {
     std::vector<Rescaling> own;
     /// With those of the nodes below. Dense nodes share one instead.
     Shifts shifts;
-    /// No number of the table lies between zero and this.
-    double least;
   };
 
-  std::vector<Scaling> scalings;
-  /// See `Child::summed_rows`.
-  std::vector<std::uint32_t> summed_rows;
+  /// No number of its table lies between zero and this.
+  double least;
+  /// Null at most nodes.
+  std::unique_ptr<Rescaled> rescaled;
 };
 
 /// What the walkers of one pass share.
@@ -42,7 +43,10 @@ struct Commons {
 
   const Layout& layout() const { return kernels.layout; }
   std::size_t matrices_size() const { return arrays.categories * arrays.states * arrays.states; }
-  Records records_for(const Region& region) const;
+  /// By `PlannedNode::place`, if the pass rescales.
+  std::vector<Scaling> scalings_for(const Region& region) const {
+    return std::vector<Scaling>(options.care == Care::kNone ? 0 : region.nodes.size());
+  }
 
   const Shard& shard;
   const PruningArrays& arrays;
@@ -58,7 +62,10 @@ struct Commons {
   Memory tops{};
   Table tips{};
   std::vector<std::uint32_t> rows_of_ones;
-  Records of_repeats = records_for(shard.repeats);
+  std::vector<Scaling> of_repeats = scalings_for(shard.repeats);
+  /// By dense node: how many rows of each child's adjoints the blocks so far have cleared.
+  std::vector<std::array<std::uint32_t, 2>> cleared_rows{is_gradient ? shard.dense.nodes.size()
+                                                                     : 0};
   /// By node, if there are any, with one more that stays empty.
   std::vector<WideRows> wide;
   std::atomic<bool> may_have_underflowed = false;
@@ -82,14 +89,8 @@ class Walker {
 
  private:
   const Layout& layout() const { return commons_.layout(); }
-  Records& records_of(const PlannedNode& node) {
-    return node.is_dense ? of_dense_ : commons_.of_repeats;
-  }
-  Records::Scaling& scaling_of(std::int32_t index) {
-    return records_of(nodes_[index]).scalings[nodes_[index].place];
-  }
-  std::uint32_t& summed_rows_of(std::int32_t index) {
-    return records_of(nodes_[index]).summed_rows[nodes_[index].place];
+  Scaling& scaling_of(std::int32_t index) {
+    return (nodes_[index].is_dense ? of_dense_ : commons_.of_repeats)[nodes_[index].place];
   }
   WideRows& wide_of(std::int32_t child) {
     return child < 0 ? commons_.wide.back() : commons_.wide[child];
@@ -97,10 +98,12 @@ class Walker {
 
   Child child_of(const PlannedNode& node, std::int32_t child, std::size_t rows) const;
   Step step_of(const PlannedNode& node) const;
-  void keep_in_range(std::int32_t index, const Step& step, Shifts& shifts);
+  Scaling::Rescaled& rescaled_at(std::int32_t index);
+  Shifts& shifts_at(std::int32_t index);
+  void keep_in_range(std::int32_t index, const Step& step);
   double least_partial();
   void repeat_rescalings(std::int32_t index, Out numbers);
-  void clear_unless_summed(std::int32_t index);
+  void find_new_rows(const PlannedNode& node, std::size_t side, Child& child);
 
   Commons& commons_;
   const PlannedNode* const nodes_ = commons_.shard.nodes.data();
@@ -109,7 +112,7 @@ class Walker {
   const Out workspace_ = scratch_.take(commons_.kernels.workspace_size);
   const Out unused_adjoints_ =
       scratch_.take_zeros(commons_.is_gradient ? commons_.matrices_size() : 0);
-  Records of_dense_;
+  std::vector<Scaling> of_dense_;
   std::size_t first_pattern_ = 0;
   std::size_t patterns_ = 0;
   Shifts block_shifts_;
