@@ -28,19 +28,27 @@ class SingleFile {
     Member(SingleFile& file, std::size_t block)
         : own_(file.steps_done_[block].count),
           ahead_(block > 0 ? &file.steps_done_[block - 1].count : nullptr) {}
-    ~Member() { own_.store(SIZE_MAX, std::memory_order_release); }
+    ~Member() {
+      // It may be leaving early, by an exception.
+      wait_for(SIZE_MAX - 1);
+      own_.store(SIZE_MAX, std::memory_order_release);
+    }
     Member(const Member&) = delete;
     Member& operator=(const Member&) = delete;
 
     /// Says that the earlier steps are done, and waits until the block ahead has done this one.
     void begin(std::size_t step) {
       own_.store(step, std::memory_order_release);
+      wait_for(step);
+    }
+
+   private:
+    void wait_for(std::size_t step) {
       while (ahead_ && seen_ <= step && (seen_ = ahead_->load(std::memory_order_acquire)) <= step) {
         std::this_thread::yield();
       }
     }
 
-   private:
     std::atomic<std::size_t>& own_;
     const std::atomic<std::size_t>* ahead_;
     /// Each look takes a cache line from another core.
@@ -112,8 +120,8 @@ class Pass {
     };
     const std::size_t rows = region.kept_rows * (&region == &shard_.dense ? shard_.patterns : 1);
     const std::size_t steps = commons_.is_gradient ? 2 : 1;
-    // Wide rows and the tips' adjoints have one table for all.
-    if (!commons_.wide.empty() || options_.adjoints.of_tips ||
+    // Wide rows, the tips' adjoints and those of a shared branch have one table for all.
+    if (!commons_.wide.empty() || options_.adjoints.of_tips || shard_.shares_branches ||
         steps * rows * commons_.matrices_size() < kSmallestSharedWork) {
       work(0);
     } else {

@@ -191,6 +191,13 @@ void find_subtrees(Shard& shard) {
   }
 }
 
+bool has_shared_branch(const std::vector<BinaryNode>& tree, std::size_t branches) {
+  std::vector<std::uint8_t> is_used(branches);
+  return std::ranges::any_of(tree, [&](const BinaryNode& node) {
+    return node.branch >= 0 && std::exchange(is_used[node.branch], 1) == 1;
+  });
+}
+
 std::vector<std::uint16_t> distinct_codes(std::span<const std::uint16_t> codes, std::size_t bound) {
   std::vector<std::uint8_t> is_present(bound);
   std::vector<std::uint16_t> distinct;
@@ -231,6 +238,7 @@ Schedule::Schedule(const TipData& tips, std::span<const std::int64_t> topology,
   const std::vector<BinaryNode> tree = binary_tree(topology, tips.codes.size());
   threads.for_each(shards.size(), [&](std::size_t i) {
     Shard& shard = shards[i] = {tips.ranges[i]};
+    shard.shares_branches = has_shared_branch(tree, topology.size() / 3);
     shard.nodes.reserve(tree.size());
     for (const BinaryNode& node : tree) shard.nodes.push_back({node});
     Planner(tips, i, shard).plan();

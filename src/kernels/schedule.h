@@ -19,7 +19,7 @@ namespace felsen::kernels {
 /// The most patterns in a block.
 inline constexpr std::size_t kLargestBlock = 256;
 
-/// A range of patterns, which one thread computes. The ranges depend on the data alone.
+/// A range of patterns with a plan of its own. The ranges depend on the data alone.
 struct PatternRange {
   std::size_t first_pattern;
   std::size_t patterns;
@@ -83,6 +83,8 @@ struct Shard : PatternRange {
   std::size_t top_rows = 0;
   /// The most rows below one top.
   std::size_t subtree_rows = 0;
+  /// A topology that is made by hand may give several nodes one branch's matrices.
+  bool shares_branches = false;
 };
 
 struct Schedule {

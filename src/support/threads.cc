@@ -58,6 +58,10 @@ const Threads& Threads::of_this_task() {
 }
 
 void Threads::for_each(std::size_t tasks, const std::function<void(std::size_t)>& task) const {
+  if (arena_ && running && running->arena_ && running->arena_ != arena_) {
+    running->for_each(tasks, task);
+    return;
+  }
   if (!arena_ || tasks == 1) {
     const TaskScope within(*this);
     for (std::size_t i = 0; i < tasks; ++i) {

@@ -10,7 +10,7 @@ namespace felsen {
 /// In multiply-adds: smaller work ends before another thread could start.
 inline constexpr std::size_t kSmallestSharedWork = 1'000'000;
 
-/// Copies share their threads, so tasks that start more tasks stay within the count.
+/// Tasks that start more tasks stay on the threads of the outer call, and so within its count.
 class Threads {
  public:
   /// Zero means one per core.

@@ -200,6 +200,36 @@ TEST(Engines, TheBitsOfOneShardDoNotDependOnTheThreads) {
   expect_same_bits(600, 1000, std::string(kGtr) + "+G4{2}");  // It rescales.
 }
 
+TEST(Engines, BranchesThatShareTheirMatricesAddUpOnAnyThreads) {
+  Random random(11);
+  const Tree tree = testing::random_tree(random, 200);
+  const Model model = Model::parse("JC");
+  const Likelihood likelihood(simulate(tree, model, {}, 2000, 1), tree, model);
+  const ad::Value topology = likelihood.pruning(0).topology(tree);
+  const std::int64_t branches = topology.shape()[0];
+  const ad::Value all_on_the_first = topology * ad::indices({0, 1, 1});
+  const auto gradient = [&](const ad::Value& rows, int threads) {
+    const Pruning pruning(likelihood.pruning(0).patterns(), {.threads = threads});
+    return ad::grad([&](const ad::Values& x) {
+      const Process process{x[0] * ad::ones({branches, 2, 4, 4}), ad::ones({2, 4}) / 8};
+      return pruning.log_likelihood(rows, process);
+    })({ad::eye(4) * 0.8 + 0.05})[0];
+  };
+  const ad::Value expected = gradient(topology, 1);
+  for (int turn = 0; turn < 5; ++turn) {
+    EXPECT_TRUE(near(gradient(all_on_the_first, 2), expected.to_vector()));
+  }
+}
+
+TEST(Engines, NestedTasksStayOnTheOuterThreads) {
+  const Threads outer(2);
+  outer.for_each(2, [&](std::size_t /*task*/) {
+    Threads(2).for_each(2, [&](std::size_t /*task*/) {
+      EXPECT_TRUE(outer.count() == 1 || &Threads::of_this_task() == &outer);
+    });
+  });
+}
+
 TEST(Engines, NativeDerivativesNeverFallBackToTheLoops) {
   Random random(6);
   const Tree tree = testing::random_tree(random, 6);
