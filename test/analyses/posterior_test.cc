@@ -140,6 +140,26 @@ TEST(Fit, GivesJukesAndCantorsDistanceAndItsError) {
   EXPECT_THAT(fitted.notes, Contains(says("At a bound", "branch_lengths[1]")));
 }
 
+TEST(Fit, GivesEachOfManyPartitionsItsOwnDistance) {
+  constexpr std::size_t kGenes = 40;
+  constexpr std::size_t kSites = 100;
+  const Tree tree = parse_tree("(a,b,c);");
+  std::vector<Partition> genes;
+  for (std::size_t changes = 1; changes <= kGenes; ++changes) {
+    const std::string same(kSites, 'A');
+    const Alignment gene{
+        {{"a", same}, {"b", same}, {"c", std::string(changes, 'C') + same.substr(changes)}}};
+    const PartitionSpec spec{"gene" + std::to_string(changes), {}, Model::parse("JC")};
+    genes.push_back(make_partitions(gene, tree.tip_names(), {spec})[0]);
+  }
+  const Fit fitted = fit(Likelihood(genes), tree, {}, {.standard_errors = false});
+  EXPECT_TRUE(fitted.converged);
+  for (std::size_t i = 0; i < kGenes; ++i) {
+    EXPECT_NEAR(fitted.parameters[genes[i].name + ".relative_rate"][0] * fitted.tree.lengths()[2],
+                -0.75 * std::log(1 - (i + 1.0) / kSites / 0.75), 1e-4);
+  }
+}
+
 TEST(Fit, WhatIsNotIdentifiableHasNoErrorAndLeavesTheOthersAlone) {
   const Tree rooted = parse_tree("((a:0.1,b:0.2):0.1,(c:0.1,d:0.3):0.05);");
   const Alignment alignment = simulate(rooted, Model::parse("K80{4}"), {}, 500, 1);
