@@ -81,12 +81,13 @@ TEST(LostWork, LimitsAreCheckedBeforeTheFirstIteration) {
 TEST(LostWork, AnInterruptionDuringTheStandardErrorsKeepsTheEstimates) {
   const Tree tree = read_tree("data/tree.nwk");
   const Likelihood likelihood(read_alignment("data/dna.fasta"), tree, Model::parse("HKY"));
-  std::atomic<int> questions = -1;
+  std::atomic<bool> is_counting = false;
+  std::atomic<int> questions = 0;
   const Monitor monitor{.progress =
                             [&](const std::string& stage, double) {
-                              if (stage == "standard errors") questions = 0;
+                              if (stage == "standard errors") is_counting = true;
                             },
-                        .is_cancelled = [&] { return questions >= 0 && ++questions > 10; }};
+                        .is_cancelled = [&] { return is_counting && ++questions > 10; }};
   const Fit fitted = fit(likelihood, tree, {}, {}, monitor);
   EXPECT_EQ(questions, 11);
   EXPECT_TRUE(fitted.converged);

@@ -198,7 +198,8 @@ std::vector<std::vector<CodonClass>> grid_of(const std::string& selection) {
     const int cell = point / 100;
     const int i = static_cast<int>(std::sqrt(cell));
     const int j = cell - i * i;
-    const double p0 = (1 + 3 * (j / 2) + j % 2) / 30.0;
+    const int column = j / 2;
+    const double p0 = (1 + 3 * column + j % 2) / 30.0;
     const double p1 = (1 + 3 * (9 - i) + j % 2) / 30.0;
     if (selection == "A") points.push_back(branch_site_classes(low, high, p0, p1));
     if (selection == "M2a") points.push_back({{p0, {low}}, {p1, {1}}, {1 - p0 - p1, {high}}});

@@ -9,7 +9,6 @@
 namespace felsen {
 namespace {
 
-using ad::Value;
 using ad::Values;
 using testing::all_near;
 using testing::error_of;

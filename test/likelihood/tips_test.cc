@@ -9,7 +9,6 @@ namespace {
 using ad::Value;
 using ad::Values;
 using testing::all_near;
-using testing::near;
 using testing::random_tensor;
 
 Process process_on(const Tree& tree, std::int64_t states, int categories) {

@@ -34,7 +34,8 @@ void report_categories(int turns) {
 }
 
 void report_vectors(const std::vector<Workload>& workloads, int turns) {
-  const std::string chosen = kernels::simd_target();
+  // A copy, since the original changes with the target.
+  const std::string chosen(kernels::simd_target());  // NOLINT(performance-unnecessary-copy-*)
   std::vector<std::string> targets = kernels::simd_targets();
   // The last is the portable one, without vectors.
   if (targets.size() > 1) targets.pop_back();
