@@ -32,8 +32,9 @@ class AnyStates {
     for (std::size_t slab = 0; slab < layout.categories; ++slab) {
       // The padding repeats state 0, so it does not disturb the smallest number.
       transpose(step.matrices + slab * states * states, states, states, width, transposed);
+      // A matrix arrives while the product before it is computed.
       if (slab + 1 < layout.categories) {
-        prefetch(step.matrices + (slab + 1) * states * states, states * states);
+        prefetch<N::kIsDual>(step.matrices + (slab + 1) * states * states, states * states);
       }
       in_groups(
           {slab, 0, step.row_count, width}, [&](const Rows rows) __attribute__((always_inline)) {
@@ -59,7 +60,7 @@ class AnyStates {
     const Out of_partials = partials + kMostRows * width;
     for (std::size_t slab = 0; slab < layout.categories; ++slab) {
       if (step.right.rows) pad_rows(step.matrices + slab * states * states, states, width, matrix);
-      prefetch(step.matrix_adjoints + slab * states * states, states * states);
+      prefetch<N::kIsDual>(step.matrix_adjoints + slab * states * states, states * states);
       const In adjoints = step.own.adjoints + slab * step.own.slab_stride;
       for (std::size_t start = 0; start < step.row_count; start += kMostRows) {
         const std::size_t count = std::min(kMostRows, step.row_count - start);
@@ -126,20 +127,12 @@ class AnyStates {
     if (first < end) visit(Rows{all.slab, first, all.count % kAtOnce, all.width});
   }
 
-  /// A matrix arrives while the product before it is computed.
-  static HWY_INLINE void prefetch(In numbers, std::size_t count) {
-    for (std::size_t i = 0; i < count; i += 8) {
-      __builtin_prefetch(numbers.value + i, 0, 2);
-      if constexpr (N::kIsDual) __builtin_prefetch(numbers.tangent + i, 0, 2);
-    }
-  }
-
   template <Out Table::* kNumbers>
   static HWY_INLINE void prefetch_next(const Step& step, const Rows rows) {
     if (kStates == 0 || !step.right.rows || rows.first + 2 * rows.count > step.row_count) return;
     for (std::size_t row = rows.count; row < 2 * rows.count; ++row) {
-      prefetch(step.left.table.*kNumbers + rows.in(step.left, row), rows.width);
-      prefetch(step.right.table.*kNumbers + rows.in(step.right, row), rows.width);
+      prefetch<N::kIsDual>(step.left.table.*kNumbers + rows.in(step.left, row), rows.width);
+      prefetch<N::kIsDual>(step.right.table.*kNumbers + rows.in(step.right, row), rows.width);
     }
   }
 

@@ -96,6 +96,7 @@ class FourStates {
       const Out left_adjoints = step.left.table.adjoints + slab * step.left.table.slab_stride;
       const Out right_adjoints = step.right.table.adjoints + slab * step.right.table.slab_stride;
       const In own_adjoints = step.own.adjoints + slab * step.own.slab_stride;
+      const In upcoming = step.upcoming + slab * step.own.slab_stride;
       for (std::size_t row = 0; row < count;) {
         const std::size_t end = kIsTip ? count : std::min(row + kRowsAtOnce, count);
         if constexpr (!kIsTip) {
@@ -105,6 +106,7 @@ class FourStates {
                           step.right.reach_of(end) * kLanes);
         }
         for (; row < end; ++row) {
+          prefetch<N::kIsDual>(upcoming + row * kLanes, kLanes);
           Four adjoint = N::load(own_adjoints + row * kLanes).shuffles();
           const std::size_t i = left_rows[row] * kLanes;
           N partial = N::load(left + i);

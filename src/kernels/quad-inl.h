@@ -34,6 +34,7 @@ HWY_INLINE N odd_and_even_lanes(N odd, N even) {
 template <class N>
 struct TwoVectors {
   using Tag = typename N::Tag;
+  static constexpr bool kIsDual = N::kIsDual;
   static constexpr std::size_t kLanes = 2 * N::kLanes;
 
   N low;

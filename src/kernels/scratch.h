@@ -33,6 +33,15 @@ inline void add(In from, std::size_t count, Out to) {
   for (std::size_t i = 0; i < count; ++i) to.tangent[i] += from.tangent[i];
 }
 
+/// Into the second-level cache.
+template <bool kHasTangent>
+[[gnu::always_inline]] inline void prefetch(In array, std::size_t count) {
+  for (std::size_t i = 0; i < count; i += 8) {
+    __builtin_prefetch(array.value + i, 0, 2);
+    if constexpr (kHasTangent) __builtin_prefetch(array.tangent + i, 0, 2);
+  }
+}
+
 /// Working memory that its thread keeps from call to call. Instances must nest.
 class Scratch {
  public:

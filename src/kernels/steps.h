@@ -72,6 +72,8 @@ struct Step {
   std::size_t row_count;
   /// Its matrices are identities that belong to no branch.
   bool only_joins = false;
+  /// As many numbers as its own table has, which a reverse step may prefetch for later ones.
+  In upcoming;
 };
 
 struct StepKernels {

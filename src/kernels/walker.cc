@@ -5,6 +5,17 @@
 #include <utility>
 
 namespace felsen::kernels {
+namespace {
+
+/// In a large tree most steps have so few rows that they would mostly wait for their matrices. So
+/// the first numbers of those are asked for this many steps earlier.
+constexpr std::size_t kStepsAhead = 6;
+constexpr std::size_t kMatrixEntriesAhead = 64;
+/// Reverse steps read the kept tables from the last to the first, each forwards, which the
+/// processor does not foresee. So each step asks for what lies this many numbers below its own.
+constexpr std::size_t kMessagesAhead = 8192;
+
+}  // namespace
 
 Commons::Commons(const TipData& tip_data, const Shard& of_shard, const PruningArrays& all_arrays,
                  const PassOptions& all_options)
@@ -27,7 +38,7 @@ Commons::Commons(const TipData& tip_data, const Shard& of_shard, const PruningAr
 }
 
 Walker::Walker(Commons& commons, const Region& region, const Memory& memory)
-    : commons_(commons), memory_(memory) {
+    : commons_(commons), order_(region.nodes), memory_(memory) {
   if (&region == &commons.shard.dense) of_dense_ = commons.scalings_for(region);
 }
 
@@ -38,11 +49,25 @@ void Walker::start_block(std::size_t first_pattern, std::size_t patterns) {
 }
 
 Table Walker::table_of(const PlannedNode& node) const {
-  const Memory& memory = node.is_top ? commons_.tops : memory_;
+  const Memory& memory = memory_of(node);
   const std::size_t unit = memory.scale * commons_.whole_row;
   return {memory.messages + node.*memory.messages_at * unit,
           memory.adjoints + node.reused_at * unit,
           node.row_count * memory.scale * layout().row_size};
+}
+
+[[gnu::always_inline]] inline void Walker::prefetch_matrices(std::size_t place,
+                                                             bool with_adjoints) const {
+  if (place >= order_.size()) return;
+  const std::int32_t branch = nodes_[order_[place]].branch;
+  if (branch < 0) return;
+  const std::size_t first = branch * commons_.options.branch_size;
+  const std::size_t count = std::min(kMatrixEntriesAhead, commons_.matrices_size());
+  const auto ask_for = [&](In array) __attribute__((always_inline)) {
+    commons_.arrays.has_tangents ? prefetch<true>(array, count) : prefetch<false>(array, count);
+  };
+  ask_for(commons_.arrays.matrices + first);
+  if (with_adjoints) ask_for(commons_.options.adjoints.of_branches + first);
 }
 
 inline Child Walker::child_of(const PlannedNode& node, std::int32_t child, std::size_t rows) const {
@@ -79,6 +104,7 @@ inline Step Walker::step_of(const PlannedNode& node) const {
 
 void Walker::forward(std::int32_t index) {
   const PlannedNode& node = nodes_[index];
+  prefetch_matrices(node.place + kStepsAhead, false);
   const Step step = step_of(node);
   const double smallest = commons_.kernels.forward(layout(), step, workspace_);
   if (commons_.options.care == Care::kNone) {
@@ -143,6 +169,7 @@ double Walker::least_partial() {
 }
 
 void Walker::repeat(std::int32_t index) {
+  prefetch_matrices(nodes_[index].place + kStepsAhead, false);
   const Step step = step_of(nodes_[index]);
   commons_.kernels.forward(layout(), step, workspace_);
   if (!commons_.wide.empty()) wide_of(index).repeat(layout(), step.own);
@@ -177,7 +204,11 @@ inline void Walker::find_new_rows(const PlannedNode& node, std::size_t side, Chi
 
 void Walker::backward(std::int32_t index) {
   const PlannedNode& node = nodes_[index];
+  prefetch_matrices(node.place - kStepsAhead, true);
   Step step = step_of(node);
+  const In tables = memory_of(node).messages;
+  const std::size_t own_at = step.own.messages.value - tables.value;
+  step.upcoming = tables + (own_at - std::min(own_at, kMessagesAhead));
   repeat_rescalings(index, step.own.adjoints);
   if (!node.is_tip()) {
     find_new_rows(node, 0, step.left);

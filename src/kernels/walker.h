@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "src/kernels/pass.h"
@@ -89,6 +90,9 @@ class Walker {
 
  private:
   const Layout& layout() const { return commons_.layout(); }
+  const Memory& memory_of(const PlannedNode& node) const {
+    return node.is_top ? commons_.tops : memory_;
+  }
   Scaling& scaling_of(std::int32_t index) {
     return (nodes_[index].is_dense ? of_dense_ : commons_.of_repeats)[nodes_[index].place];
   }
@@ -96,6 +100,8 @@ class Walker {
     return child < 0 ? commons_.wide.back() : commons_.wide[child];
   }
 
+  /// Of the node at this place in the region, if there is one.
+  void prefetch_matrices(std::size_t place, bool with_adjoints) const;
   Child child_of(const PlannedNode& node, std::int32_t child, std::size_t rows) const;
   Step step_of(const PlannedNode& node) const;
   Scaling::Rescaled& rescaled_at(std::int32_t index);
@@ -107,6 +113,7 @@ class Walker {
 
   Commons& commons_;
   const PlannedNode* const nodes_ = commons_.shard.nodes.data();
+  const std::span<const std::int32_t> order_;
   const Memory memory_;
   const Scratch scratch_{commons_.arrays.has_tangents};
   const Out workspace_ = scratch_.take(commons_.kernels.workspace_size);
