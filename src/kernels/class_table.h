@@ -8,6 +8,11 @@
 
 namespace felsen::kernels {
 
+/// Then looking for repeats above this node costs more than it saves.
+inline bool is_nearly_dense(std::size_t classes, std::size_t patterns) {
+  return static_cast<double>(classes) > 0.85 * static_cast<double>(patterns);
+}
+
 /// Finds a node's classes from its children's. It keeps its memory from node to node.
 class ClassTable {
  public:

@@ -32,47 +32,37 @@ class Blocks {
     count_ = std::min(kLargestBlock, patterns() - first_);
     if (count_ == 0) return false;
 
-    multiply(summing_, meeting_.inside.table(layout_), meeting_.inside.scales(), terms_, false);
+    multiply(meeting_.inside.table(layout_), meeting_.inside.scales(), terms_, false);
     arrays.invariant = plain(meeting_.invariant.data());
     finish_patterns(layout_, terms_.table, terms_.scales.shifts, arrays, first_, count_);
     return true;
   }
 
   /// Arrays with which `advance` prepares for `add_shares`.
-  PatternArrays for_shares(Out inverse_likelihoods) {
+  PatternArrays for_shares() {
     products_.table = take_table(kLargestBlock);
     terms_.table.adjoints = take_table(kLargestBlock).messages;
     const Out ones = take(patterns());
     std::fill_n(ones.value, patterns(), 1.0);
-    return {{}, take(patterns()), ones, inverse_likelihoods};
+    return {{}, take(patterns()), ones, take(patterns())};
   }
 
-  /// Multiplies the outside by a table that has the inside's rows. Adds the product over each
-  /// pattern's likelihood to `shares`, for each state or summed over them.
-  void add_shares(const Table& inside, const Scales& scales, bool by_state, double* shares) {
-    multiply(by_state ? plain(meeting_.maker.identities()) : In(summing_), inside, scales,
-             products_, true);
-    const Layout layout = layout_;
-    const std::size_t width = by_state ? layout.states : 1;
-    const bool is_scaled = !terms_.scales.shifts.empty() || !products_.scales.shifts.empty();
-    for (std::size_t category = 0; category < layout.categories; ++category) {
-      const std::size_t at = layout.offset_of(category, terms_.table.slab_stride);
+  /// Multiplies the outside by a table that has the inside's rows, and adds the product over each
+  /// pattern's likelihood to `shares`.
+  void add_shares(const Scaled& inside, double* shares) {
+    multiply(inside.table, inside.scales, products_, true);
+    const std::size_t stride = layout_.row_size;
+    const bool is_scaled = !terms_.scales.are_ones() || !products_.scales.are_ones();
+    double* sums = shares + first_;
+    for (std::size_t category = 0; category < layout_.categories; ++category) {
+      const std::size_t at = layout_.offset_of(category, terms_.table.slab_stride);
       const double* factors = terms_.table.adjoints.value + at;
-      for (std::size_t state = 0; state < width; ++state) {
-        const double* products = products_.table.messages.value + at + layout.place_of(state);
-        double* sums = shares + first_ * width + state;
-        if (!is_scaled) {
-          for (std::size_t row = 0, count = count_; row < count; ++row) {
-            sums[row * width] += factors[row * layout.row_size] * products[row * layout.row_size];
-          }
-          continue;
-        }
-        for (std::size_t row = 0; row < count_; ++row) {
-          sums[row * width] +=
-              std::ldexp(factors[row * layout.row_size] * products[row * layout.row_size],
-                         products_.scales.exponent_of(row, category, state) -
-                             terms_.scales.exponent_of(row, category, 0));
-        }
+      const double* products = products_.table.messages.value + at;
+      for (std::size_t row = 0, count = count_; row < count; ++row) {
+        const double share = factors[row * stride] * products[row * stride];
+        sums[row] += is_scaled ? std::ldexp(share, products_.scales.exponent_of(row, category, 0) -
+                                                       terms_.scales.exponent_of(row, category, 0))
+                               : share;
       }
     }
   }
@@ -100,10 +90,9 @@ class Blocks {
     return {numbers, numbers, rows * layout_.row_size};
   }
 
-  void multiply(In matrices, const Table& inside, const Scales& scales, Scaled& product,
-                bool has_signs) const {
+  void multiply(const Table& inside, const Scales& scales, Scaled& product, bool has_signs) const {
     run_step(meeting_.maker.kernels(),
-             {.matrices = matrices,
+             {.matrices = summing_,
               .left = {meeting_.outside.table(layout_), &meeting_.outside.row_of_pattern()[first_]},
               .right = {inside, &meeting_.inside.row_of_pattern()[first_]},
               .own = product.table,
@@ -123,13 +112,18 @@ class Blocks {
 
 }  // namespace
 
+void pattern_log_likelihoods(const Meeting& meeting, std::span<const double> root, double* each) {
+  Blocks blocks(meeting, root);
+  while (blocks.advance({.log_likelihoods = plain(each)})) {
+  }
+}
+
 double log_likelihood(const Meeting& meeting, std::span<const double> weights,
                       std::span<const double> root) {
-  Blocks blocks(meeting, root);
-  const Out each = blocks.take(blocks.patterns());
-  while (blocks.advance({.log_likelihoods = each})) {
-  }
-  return std::transform_reduce(weights.begin(), weights.end(), each.value, 0.0);
+  const Scratch scratch(false);
+  double* each = scratch.take(weights.size()).value;
+  pattern_log_likelihoods(meeting, root, each);
+  return std::transform_reduce(weights.begin(), weights.end(), each, 0.0);
 }
 
 // The derivative of exp(Q t) is Q exp(Q t), so that of the inside is Q times itself.
@@ -138,12 +132,12 @@ Slopes slopes(const Meeting& meeting, std::span<const double> weights, const dou
   const Scaled once = blocks.times(rates, meeting.inside.table(meeting.maker.kernels().layout),
                                    meeting.inside.scales());
   const Scaled twice = blocks.times(rates, once.table, once.scales);
-  const PatternArrays arrays = blocks.for_shares(blocks.take(blocks.patterns()));
+  const PatternArrays arrays = blocks.for_shares();
   double* first = blocks.take_zeros(blocks.patterns());
   double* second = blocks.take_zeros(blocks.patterns());
   while (blocks.advance(arrays)) {
-    blocks.add_shares(once.table, once.scales, false, first);
-    blocks.add_shares(twice.table, twice.scales, false, second);
+    blocks.add_shares(once, first);
+    blocks.add_shares(twice, second);
   }
 
   Slopes sums;
@@ -153,15 +147,6 @@ Slopes slopes(const Meeting& meeting, std::span<const double> weights, const dou
     sums.second += weights[i] * (second[i] - first[i] * first[i]);
   }
   return sums;
-}
-
-void posteriors(const Meeting& meeting, double* states, double* inverse_likelihoods) {
-  const Layout& layout = meeting.maker.kernels().layout;
-  Blocks blocks(meeting, {});
-  std::fill_n(states, blocks.patterns() * layout.states, 0.0);
-  const PatternArrays arrays = blocks.for_shares(plain(inverse_likelihoods));
-  while (blocks.advance(arrays))
-    blocks.add_shares(meeting.inside.table(layout), meeting.inside.scales(), true, states);
 }
 
 }  // namespace felsen::kernels

@@ -15,8 +15,10 @@ struct Meeting {
   std::span<const double> invariant;
 };
 
-/// The sum over the patterns, by their weights. `root` is `[category][state]`, or empty if a
-/// message includes it.
+/// `root` is `[category][state]`, or empty if a message includes it.
+void pattern_log_likelihoods(const Meeting& meeting, std::span<const double> root, double* each);
+
+/// Their sum, by the patterns' weights.
 double log_likelihood(const Meeting& meeting, std::span<const double> weights,
                       std::span<const double> root = {});
 
@@ -29,9 +31,5 @@ struct Slopes {
 /// The same with its derivatives in the length of the branch that `inside` has just come up.
 /// `rates` has that branch's rate matrix for each category, with rows that sum to zero.
 Slopes slopes(const Meeting& meeting, std::span<const double> weights, const double* rates);
-
-/// Writes `[pattern][state]`: the posterior of that state there, with the site not being invariant;
-/// and for each pattern, one over its likelihood.
-void posteriors(const Meeting& meeting, double* states, double* inverse_likelihoods);
 
 }  // namespace felsen::kernels

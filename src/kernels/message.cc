@@ -41,10 +41,17 @@ MessageMaker::MessageMaker(const TipData& tips, std::size_t categories)
                plain(tip_partials_.data()));
   write_identities(kernels_.layout, identities_.data());
   std::iota(each_row_.begin(), each_row_.end(), 0);
+  dense_ = std::make_shared<const Message::Classes>(
+      Message::Classes{{each_row_.data(), each_row_.data() + patterns_}, patterns_});
 }
 
 void MessageMaker::plan(const Stage& left, const Stage& right, Stage& stage) {
   if (stage.plan && stage.plan->of_left == left.classes && stage.plan->of_right == right.classes) {
+    return;
+  }
+  if (is_nearly_dense(std::max(left.classes->count, right.classes->count), patterns_)) {
+    stage.plan = std::make_shared<const Message::Plan>(Message::Plan{left.classes, right.classes});
+    stage.classes = dense_;
     return;
   }
   Message::Classes classes{std::vector<std::uint32_t>(patterns_)};
@@ -70,10 +77,13 @@ void MessageMaker::join(const Stage& left, const Stage* right, const double* mat
   const Stage& second = right ? *right : left;
   plan(left, second, stage);
   stage.make_room(layout);
+  const bool is_dense = stage.plan->left_rows.empty();
+  const auto& left_rows = is_dense ? left.classes->rows : stage.plan->left_rows;
+  const auto& right_rows = is_dense ? second.classes->rows : stage.plan->right_rows;
   run_step(kernels_,
            {.matrices = plain(matrices),
-            .left = {left.table(layout), stage.plan->left_rows.data()},
-            .right = {second.table(layout), right ? stage.plan->right_rows.data() : nullptr},
+            .left = {left.table(layout), left_rows.data()},
+            .right = {second.table(layout), right ? right_rows.data() : nullptr},
             .own = stage.table(layout),
             .row_count = stage.classes->count},
            left.scales, second.scales, stage.scales);

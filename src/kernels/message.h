@@ -41,6 +41,7 @@ class Message {
   struct Plan {
     std::shared_ptr<const Classes> of_left;
     std::shared_ptr<const Classes> of_right;
+    /// Both are empty if the table has a row per pattern, for then the inputs' own lists serve.
     std::vector<std::uint32_t> left_rows;
     std::vector<std::uint32_t> right_rows;
   };
@@ -89,6 +90,7 @@ class MessageMaker {
   std::vector<double> tip_partials_;
   std::vector<double> identities_;
   std::vector<std::uint32_t> each_row_;
+  std::shared_ptr<const Message::Classes> dense_;
   ClassTable class_table_;
 };
 

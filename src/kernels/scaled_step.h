@@ -7,6 +7,8 @@
 namespace felsen::kernels {
 
 struct Scales {
+  /// Wide rows have shifts too.
+  bool are_ones() const { return shifts.empty(); }
   /// The power of two by which a number must be multiplied.
   std::int32_t exponent_of(std::size_t row, std::size_t category, std::size_t state) const {
     return wide.exponent_of(row, category, state) -

@@ -14,8 +14,6 @@ namespace {
 
 /// Smaller shards would serve more threads, but find fewer repeats.
 constexpr std::size_t kLargestShard = 6000;
-/// A node with more classes per pattern than this is dense.
-constexpr double kDenseShare = 0.85;
 
 class Planner {
  public:
@@ -97,10 +95,6 @@ class Planner {
     });
   }
 
-  bool is_nearly_dense(std::uint32_t count) const {
-    return count > kDenseShare * static_cast<double>(shard_.patterns);
-  }
-
   void plan_join(PlannedNode& node, Classes& classes) {
     node.is_dense = node.branch == kRootBranch || shard_.nodes[node.left].is_dense ||
                     shard_.nodes[node.right].is_dense;
@@ -111,7 +105,7 @@ class Planner {
           return table_.pair_up(a, a_count, b, b_count, classes.data());
         });
       });
-      node.is_dense = is_nearly_dense(node.row_count);
+      node.is_dense = is_nearly_dense(node.row_count, shard_.patterns);
     }
     if (node.is_dense) {
       node.row_count = 1;

@@ -1,10 +1,12 @@
 #include "src/likelihood/ancestral_states.h"
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 #include "felsen/ad/primitive.h"
 #include "src/kernels/binary_tree.h"
+#include "src/kernels/posteriors.h"
 #include "src/likelihood/messages.h"
 
 namespace felsen {
@@ -12,13 +14,15 @@ namespace {
 
 using DataPtr = std::shared_ptr<const PruningData>;
 
-/// Every node keeps two messages, so the patterns go through in runs of this many.
+/// Every node keeps its upward message, so the patterns go through in runs of this many.
 constexpr std::size_t kPatternsAtOnce = 512;
 
 /// A topology with two children at each node, so that no message has many inputs.
 struct BinaryTopology {
   BinaryTopology(std::span<const std::int64_t> rows, std::size_t taxon_count)
-      : nodes(kernels::binary_tree(rows, taxon_count)), parents(nodes.size() - 1) {
+      : nodes(kernels::binary_tree(rows, taxon_count)),
+        parents(nodes.size() - 1),
+        places(nodes.size()) {
     std::vector<std::int64_t> below_branch(rows.size() / 3);
     std::int64_t root = 0;
     for (std::size_t i = 0; i < rows.size() && rows[i] >= 0; i += 3) {
@@ -32,15 +36,15 @@ struct BinaryTopology {
       parents[node.left] = parents[node.right] = i;
       if (node.branch == kernels::kNoBranch) continue;
       const std::int64_t number = node.branch >= 0 ? below_branch[node.branch] : root;
-      internal.emplace_back(i, number - taxon_count);
+      places[i] = number - taxon_count;
     }
   }
 
   std::vector<kernels::BinaryNode> nodes;
   std::vector<int> parents;
   std::vector<std::int64_t> taxa;
-  /// Those that the topology has too, each with its place among the results.
-  std::vector<std::pair<int, std::size_t>> internal;
+  /// Among the results, for the internal nodes that the topology has too.
+  std::vector<std::optional<std::size_t>> places;
 };
 
 BranchProcess process_of(const PruningOperands& operands, const BinaryTopology& tree,
@@ -82,10 +86,16 @@ void kernel(ad::Launch& launch) {
                                 data.tips.states);
 
     Messages messages(tree, tips, binary.taxa, process_of(operands, binary, {first, count}));
-    for (const auto& [node, place] : binary.internal) {
-      messages.posteriors(node, &posteriors[(place * patterns + first) * tips.states],
-                          &inverse_likelihoods[first]);
-    }
+    std::vector<double> log_likelihoods(count);
+    messages.meet_at_nodes([&](int node, const kernels::Meeting& meeting) {
+      if (node == tree.root())
+        kernels::pattern_log_likelihoods(meeting, {}, log_likelihoods.data());
+      if (const std::optional place = binary.places[node]) {
+        kernels::posteriors(meeting, log_likelihoods,
+                            &posteriors[(*place * patterns + first) * tips.states],
+                            &inverse_likelihoods[first]);
+      }
+    });
   });
 }
 

@@ -145,13 +145,17 @@ class Evaluator {
       const std::size_t width = share.rank() > 1 ? share.shape()[share.rank() - 1] : 1;
 
       std::vector<double>& sites = result.sites[partition].*member;
-      sites.resize(nodes * patterns.pattern_of_site().size() * width);
-      double* next = sites.data();
+      const std::size_t node_size = patterns.pattern_of_site().size() * width;
+      sites.reserve(nodes * node_size);
       for (std::size_t node = 0; node < nodes; ++node) {
+        // One node at a time, so that its zeros are still in the cache when they are overwritten.
+        sites.resize(sites.size() + node_size);
+        double* next = sites.data() + node * node_size;
         const double* own = share.doubles().data() + node * count * width;
         for (const std::size_t pattern : patterns.pattern_of_site()) {
           if (pattern >= first && pattern < first + count) {
-            std::copy_n(own + (pattern - first) * width, width, next);
+            const double* from = own + (pattern - first) * width;
+            width == 4 ? std::copy_n(from, 4, next) : std::copy_n(from, width, next);
           }
           next += width;
         }

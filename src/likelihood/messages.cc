@@ -206,13 +206,21 @@ kernels::Slopes Messages::slopes_above(int node, std::span<const double> weights
   return kernels::slopes(meeting_above(node), weights, process_->rates_above(node).data());
 }
 
-void Messages::posteriors(int node, double* states, double* inverse_likelihoods) {
-  const Sent& above = downward(node);
-  refresh_upward(tree_.children(node));
-  inside_.message.adopt_plans(upward_of(std::span(&node, 1))[0]->message);
-  multiply(upward_of(tree_.children(node)), maker_.identities(), inside_);
-  kernels::posteriors({maker_, above.message, inside_.message, process_->invariant}, states,
-                      inverse_likelihoods);
+void Messages::meet_at_nodes(const std::function<void(int, const kernels::Meeting&)>& visit) {
+  refresh_upward(tree_.children(tree_.root()));
+  for (std::vector<int> waiting = {tree_.root()}; !waiting.empty();) {
+    const int node = waiting.back();
+    waiting.pop_back();
+    inside_.message.adopt_plans(upward_of(std::span(&node, 1))[0]->message);
+    multiply(upward_of(tree_.children(node)), maker_.identities(), inside_);
+    visit(node, {maker_, downward(node).message, inside_.message, process_->invariant});
+    for (const int child : tree_.children(node)) {
+      if (tree_.children(child).empty()) continue;
+      downward(child);
+      waiting.push_back(child);
+    }
+    if (node != tree_.root()) downward_[node] = {};
+  }
 }
 
 }  // namespace felsen

@@ -55,8 +55,9 @@ class Messages {
   double log_likelihood_above(int node, std::span<const double> weights);
   kernels::Slopes slopes_above(int node, std::span<const double> weights);
 
-  /// At an internal node, as for `kernels::posteriors`.
-  void posteriors(int node, double* states, double* inverse_likelihoods);
+  /// Visits each internal node, parents first, with its downward message and the product of its
+  /// children's upward ones. Downward messages are dropped once they have been passed on.
+  void meet_at_nodes(const std::function<void(int node, const kernels::Meeting&)>& visit);
 
  private:
   struct Sent {
