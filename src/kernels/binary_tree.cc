@@ -15,7 +15,8 @@ class Builder {
   }
 
   /// Joins neighbours in rounds: a balanced tree has far fewer classes than a chain.
-  std::int32_t join_all(std::int32_t branch, std::vector<std::int32_t>& children) {
+  std::int32_t join_all(std::int32_t branch, std::int64_t number,
+                        std::vector<std::int32_t>& children) {
     if (children.size() == 1) children.push_back(tip(kNoBranch, kNoTaxon));
     while (children.size() > 2) {
       for (std::size_t i = 0; i < children.size(); i += 2) {
@@ -24,7 +25,9 @@ class Builder {
       }
       children.resize((children.size() + 1) / 2);
     }
-    return join(branch, children[0], children[1]);
+    const std::int32_t top = join(branch, children[0], children[1]);
+    nodes_[top].number = static_cast<std::int32_t>(number);
+    return top;
   }
 
   /// The last node is the root, and each one's place follows from the sizes of the subtrees.
@@ -82,13 +85,13 @@ std::vector<BinaryNode> binary_tree(std::span<const std::int64_t> rows, std::siz
     has_parent[child] = true;
     (child < tips ? tips_seen : open_nodes) += child < tips ? 1 : -1;
     if (waiting[parent].empty()) ++open_nodes;
-    const auto number = static_cast<std::int32_t>(branch);
-    waiting[parent].push_back(child < tips ? builder.tip(number, static_cast<std::int32_t>(child))
-                                           : builder.join_all(number, waiting[child]));
+    const auto above = static_cast<std::int32_t>(branch);
+    waiting[parent].push_back(child < tips ? builder.tip(above, static_cast<std::int32_t>(child))
+                                           : builder.join_all(above, child, waiting[child]));
     root = parent;
   }
   if (tips_seen != tips || open_nodes != 1) fail("the topology is not one tree of {} taxa", taxa);
-  builder.join_all(kRootBranch, waiting[root]);
+  builder.join_all(kRootBranch, root, waiting[root]);
   return builder.in_postorder();
 }
 

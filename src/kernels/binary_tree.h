@@ -19,9 +19,11 @@ struct BinaryNode {
   /// Negative at a tip.
   std::int32_t left = -1;
   std::int32_t right = -1;
-  std::int32_t taxon = kNoTaxon;
+  /// In the topology, and negative for a node that was added.
+  std::int32_t number = kNoTaxon;
 
   bool is_tip() const { return left < 0; }
+  std::int32_t taxon() const { return is_tip() ? number : kNoTaxon; }
 };
 
 /// The nodes in post-order, the larger child first, so that few results wait at any time.

@@ -74,7 +74,7 @@ class Walk {
   void send_up() const {
     for (std::size_t v = 0; v < nodes_.size(); ++v) {
       const BinaryNode& node = nodes_[v];
-      node.is_tip() ? read_tip(node.taxon)
+      node.is_tip() ? read_tip(node.taxon())
                     : times(of(up_, node.left), of(up_, node.right), spare_, size_);
       cross(node, spare_, of(up_, v));
     }

@@ -44,21 +44,21 @@ class Planner {
   using Classes = std::vector<std::uint32_t>;
 
   const std::uint16_t* codes_of(const PlannedNode& tip) {
-    if (tip.taxon != kNoTaxon) return tips_.codes[tip.taxon].data() + shard_.first_pattern;
+    if (tip.taxon() != kNoTaxon) return tips_.codes[tip.taxon()].data() + shard_.first_pattern;
     no_data_.resize(shard_.patterns);
     return no_data_.data();
   }
 
   std::uint32_t first_row_of(const PlannedNode& tip) const {
-    return tip.taxon == kNoTaxon ? tips_.row_count() : tips_.first_rows[tip.taxon];
+    return tip.taxon() == kNoTaxon ? tips_.row_count() : tips_.first_rows[tip.taxon()];
   }
 
   void plan_tip(PlannedNode& tip) {
     tip.left_rows = shard_.rows.size();
-    if (tip.taxon == kNoTaxon) {
+    if (tip.taxon() == kNoTaxon) {
       shard_.rows.push_back(first_row_of(tip));
     } else {
-      for (const std::uint16_t code : present_[tip.taxon]) {
+      for (const std::uint16_t code : present_[tip.taxon()]) {
         shard_.rows.push_back(first_row_of(tip) + code);
       }
     }

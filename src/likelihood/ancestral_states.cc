@@ -23,20 +23,12 @@ struct BinaryTopology {
       : nodes(kernels::binary_tree(rows, taxon_count)),
         parents(nodes.size() - 1),
         places(nodes.size()) {
-    std::vector<std::int64_t> below_branch(rows.size() / 3);
-    std::int64_t root = 0;
-    for (std::size_t i = 0; i < rows.size() && rows[i] >= 0; i += 3) {
-      below_branch[rows[i]] = rows[i + 1];
-      root = rows[i + 2];
-    }
     for (int i = 0; i < std::ssize(nodes); ++i) {
       const kernels::BinaryNode& node = nodes[i];
-      taxa.push_back(node.taxon);
+      taxa.push_back(node.taxon());
       if (node.is_tip()) continue;
       parents[node.left] = parents[node.right] = i;
-      if (node.branch == kernels::kNoBranch) continue;
-      const std::int64_t number = node.branch >= 0 ? below_branch[node.branch] : root;
-      places[i] = number - taxon_count;
+      if (node.number >= 0) places[i] = node.number - taxon_count;
     }
   }
 
@@ -88,8 +80,9 @@ void kernel(ad::Launch& launch) {
     Messages messages(tree, tips, binary.taxa, process_of(operands, binary, {first, count}));
     std::vector<double> log_likelihoods(count);
     messages.meet_at_nodes([&](int node, const kernels::Meeting& meeting) {
-      if (node == tree.root())
+      if (node == tree.root()) {  // It comes first.
         kernels::pattern_log_likelihoods(meeting, {}, log_likelihoods.data());
+      }
       if (const std::optional place = binary.places[node]) {
         kernels::posteriors(meeting, log_likelihoods,
                             &posteriors[(*place * patterns + first) * tips.states],

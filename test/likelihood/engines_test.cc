@@ -221,6 +221,19 @@ TEST(Engines, BranchesThatShareTheirMatricesAddUpOnAnyThreads) {
   }
 }
 
+TEST(Engines, NodesBelowBranchesThatShareTheirMatricesKeepTheirOwnStates) {
+  Random random(12);
+  const Tree tree = testing::random_tree(random, 9);
+  const Model model = Model::parse("JC");
+  const Likelihood likelihood(simulate(tree, model, {}, 30, 1), tree, model);
+  const Pruning& pruning = likelihood.pruning(0);
+  const ad::Value topology = pruning.topology(tree);
+  const Process process{(ad::eye(4) * 0.8 + 0.05) * ad::ones({topology.shape()[0], 2, 4, 4}),
+                        ad::ones({2, 4}) / 8};
+  EXPECT_TRUE(near(pruning.ancestral_states(topology * ad::indices({0, 1, 1}), process),
+                   pruning.ancestral_states(topology, process).to_vector()));
+}
+
 TEST(Engines, NestedTasksStayOnTheOuterThreads) {
   const Threads outer(2);
   outer.for_each(2, [&](std::size_t /*task*/) {

@@ -18,7 +18,7 @@ PeerTree::PeerTree(const Workload& workload, const Tree& tree) {
   std::vector<int> numbers;
   for (const kernels::BinaryNode& node : nodes) {
     if (node.is_tip()) {
-      numbers.push_back(node.taxon == kernels::kNoTaxon ? taxa : node.taxon);
+      numbers.push_back(node.taxon() == kernels::kNoTaxon ? taxa : node.taxon());
       continue;
     }
     numbers.push_back(taxa + 1 + static_cast<int>(joins.size()));
