@@ -8,7 +8,7 @@
 
 namespace felsen::kernels {
 
-/// Then looking for repeats above this node costs more than it saves.
+/// Whether so few patterns repeat at a node that looking for repeats above it would not pay.
 inline bool is_nearly_dense(std::size_t classes, std::size_t patterns) {
   return static_cast<double>(classes) > 0.85 * static_cast<double>(patterns);
 }

@@ -41,7 +41,7 @@ class Message {
   struct Plan {
     std::shared_ptr<const Classes> of_left;
     std::shared_ptr<const Classes> of_right;
-    /// Both are empty if the table has a row per pattern, for then the inputs' own lists serve.
+    /// Both are empty above a nearly dense input, where the inputs' own lists serve.
     std::vector<std::uint32_t> left_rows;
     std::vector<std::uint32_t> right_rows;
   };

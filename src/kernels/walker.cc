@@ -204,7 +204,9 @@ inline void Walker::find_new_rows(const PlannedNode& node, std::size_t side, Chi
 
 void Walker::backward(std::int32_t index) {
   const PlannedNode& node = nodes_[index];
-  prefetch_matrices(node.place - kStepsAhead, true);
+  if (std::cmp_greater_equal(node.place, kStepsAhead)) {
+    prefetch_matrices(node.place - kStepsAhead, true);
+  }
   Step step = step_of(node);
   const In tables = memory_of(node).messages;
   const std::size_t own_at = step.own.messages.value - tables.value;

@@ -8,7 +8,8 @@
 
 namespace felsen {
 
-/// What the loops give, which serve as its definition and so for its derivatives.
+/// What the loops give, which serve as its definition and so for its derivatives. The inverse
+/// likelihood is zero for a pattern that cannot be invariant.
 LoopPruning::Posteriors native_posteriors(const std::shared_ptr<const PruningData>& data,
                                           const PruningOperands& operands);
 

@@ -149,12 +149,13 @@ class Evaluator {
       sites.reserve(nodes * node_size);
       for (std::size_t node = 0; node < nodes; ++node) {
         // One node at a time, so that its zeros are still in the cache when they are overwritten.
-        sites.resize(sites.size() + node_size);
+        sites.resize((node + 1) * node_size);
         double* next = sites.data() + node * node_size;
         const double* own = share.doubles().data() + node * count * width;
         for (const std::size_t pattern : patterns.pattern_of_site()) {
           if (pattern >= first && pattern < first + count) {
             const double* from = own + (pattern - first) * width;
+            // A known length is copied inline, which for DNA saves a call per site.
             width == 4 ? std::copy_n(from, 4, next) : std::copy_n(from, width, next);
           }
           next += width;
