@@ -1,6 +1,7 @@
 #include "src/io/partitions.h"
 
 #include <algorithm>
+#include <boost/dynamic_bitset.hpp>
 #include <optional>
 
 #include "src/io/nexus.h"
@@ -38,7 +39,7 @@ std::string tightened(std::string_view text) {
   return tight;
 }
 
-void mark_range(std::string_view range, std::vector<bool>& is_chosen) {
+void mark_range(std::string_view range, boost::dynamic_bitset<>& is_chosen) {
   const std::size_t length = is_chosen.size();
   const auto number = [&](std::string_view word) {
     const std::optional<std::size_t> value = word == "." ? length : parse_count(word);
@@ -231,7 +232,7 @@ class NexusSets {
 Columns parse_sites(std::string_view text, std::size_t length,
                     const std::map<std::string, Columns>& named) {
   if (length == 0) fail("it needs an alignment");
-  std::vector<bool> is_chosen(length);
+  boost::dynamic_bitset<> is_chosen(length);
   const std::string tight = tightened(text);
   for (const std::string_view word : split(tight, " ,;")) {
     if (const auto set = named.find(to_upper(word)); set != named.end() && !parse_count(word)) {
@@ -241,8 +242,9 @@ Columns parse_sites(std::string_view text, std::size_t length,
     }
   }
   Columns columns;
-  for (std::size_t column = 0; column < length; ++column) {
-    if (is_chosen[column]) columns.push_back(column);
+  for (auto column = is_chosen.find_first(); column < length;
+       column = is_chosen.find_next(column)) {
+    columns.push_back(column);
   }
   if (columns.empty()) fail("it has no sites");
   return columns;
