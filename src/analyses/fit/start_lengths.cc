@@ -4,7 +4,7 @@
 #include <numeric>
 #include <ranges>
 
-#include "src/analyses/fit/mode.h"
+#include "src/analyses/fit/local_maximum.h"
 #include "src/analyses/fit/root_to_tip.h"
 #include "src/analyses/monitoring.h"
 #include "src/analyses/posterior/coordinates.h"
@@ -28,9 +28,10 @@ std::vector<double> unclocked_lengths(const JointModel& model, const Monitor& mo
   }
   choose_lengths(unclocked, monitor);
   unclocked.require_possible();
-  find_mode(unclocked, {.tolerance = 0.05,
-                        .most_iterations = 40,
-                        .goes_on = [&](std::size_t, double) { return !is_cancelled(monitor); }});
+  maximize_locally(unclocked,
+                   {.tolerance = 0.05, .most_iterations = 40, .goes_on = [&](std::size_t, double) {
+                      return !is_cancelled(monitor);
+                    }});
 
   std::vector<double> lengths = unclocked.parameters.list()[0].values;
   for (double& length : lengths) {
