@@ -10,6 +10,10 @@ namespace felsen::kernels {
 /// Messages beyond this leave the cache.
 inline constexpr std::size_t kMostKeptBytes = std::size_t{8} << 20U;
 
+/// Whether a gradient computes small subtrees again, which with few states is faster than fetching
+/// them from memory. A row has this many numbers over all categories.
+bool recomputes_subtrees(const Shard& shard, std::size_t states, std::size_t row_size);
+
 /// What a pass adds to. The root's are matrices, whose first rows count.
 struct Adjoints {
   Out of_branches;

@@ -29,10 +29,6 @@ struct PruningArrays {
   PatternArrays patterns;
 };
 
-/// Whether a gradient computes small subtrees again, which with few states is faster than fetching
-/// them from memory. A row has this many numbers over all categories.
-bool recomputes_subtrees(const Shard& shard, std::size_t states, std::size_t row_size);
-
 /// The bits of the results do not depend on the threads.
 void prune(const TipData& tips, const Schedule& schedule, const PruningArrays& arrays,
            const Threads& threads);

@@ -10,7 +10,7 @@ namespace felsen {
 /// In multiply-adds: smaller work ends before another thread could start.
 inline constexpr std::size_t kSmallestSharedWork = 1'000'000;
 
-/// Tasks that start more tasks stay on the threads of the outer call, and so within its count.
+/// Tasks that start more tasks stay on the threads of the outer call, if that has more than one.
 class Threads {
  public:
   /// Zero means one per core.

@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "felsen/simulate.h"
-#include "src/kernels/prune.h"
+#include "src/kernels/pass.h"
 #include "src/kernels/targets.h"
 #include "src/likelihood/pruning_data.h"
 #include "test/support/problems.h"
