@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 
 #include "src/kernels/quad-inl.h"
 #include "src/kernels/steps.h"
@@ -38,6 +39,7 @@ class FourStates {
   static constexpr std::size_t kSlabMatrixSize = 4 * kLanes;
   /// New adjoints are cleared this far ahead: eight kilobytes.
   static constexpr std::size_t kRowsAtOnce = 1024 / kLanes;
+  static constexpr bool kHasFewRegisters = HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_SSE4;
 
   static HWY_INLINE N dot(const Four& a, const Four& b) {
     return (a[0] * b[0]).plus_product(a[1], b[1]).plus_product(a[2], b[2]).plus_product(a[3], b[3]);
@@ -109,17 +111,21 @@ class FourStates {
           prefetch<N::kIsDual>(upcoming + row * kLanes, kLanes);
           Four adjoint = N::load(own_adjoints + row * kLanes).shuffles();
           const std::size_t i = left_rows[row] * kLanes;
+          const std::size_t j = kIsTip ? 0 : right_rows[row] * kLanes;
           N partial = N::load(left + i);
-          if constexpr (!kIsTip) {
-            const std::size_t j = right_rows[row] * kLanes;
-            N other = N::load(right + j);
-            N of_partial = dot(d, adjoint);
-            N::load(left_adjoints + i).plus_product(of_partial, other).store(left_adjoints + i);
-            N::load(right_adjoints + j).plus_product(of_partial, partial).store(right_adjoints + j);
-            partial = partial * other;
-          }
+          if constexpr (!kIsTip) partial = partial * N::load(right + j);
 #pragma GCC unroll 4
           for (std::size_t k = 0; k < 4; ++k) sums[k] = sums[k].plus_product(adjoint[k], partial);
+          if constexpr (kIsTip) continue;
+
+          // With sixteen registers, holding the children's rows would push the sums into memory.
+          if constexpr (kHasFewRegisters) std::atomic_signal_fence(std::memory_order_seq_cst);
+          N of_partial = dot(d, adjoint);
+          const auto pass_down = [&](Out adjoints, In other) __attribute__((always_inline)) {
+            N::load(adjoints).plus_product(of_partial, N::load(other)).store(adjoints);
+          };
+          pass_down(left_adjoints + i, right + j);
+          pass_down(right_adjoints + j, left + i);
         }
       }
       store_diagonals(sums, step.matrix_adjoints + slab * kSlabMatrixSize);
