@@ -79,8 +79,12 @@ class Problem {
   PosteriorOptions options_;
 };
 
+/// Beyond what the smallest problem takes, which is mostly the program.
 double megabytes_of_gradient(const Size& size) {
-  return in_child_process([&] { Problem(size).gradient()(); }).peak_megabytes;
+  const auto peak = [](const Size& of) {
+    return in_child_process([&] { Problem(of).gradient()(); }).peak_megabytes;
+  };
+  return peak(size) - peak({3, 1});
 }
 
 /// Seconds for a gradient and for a fit: of the small problem, then of the large.
@@ -131,6 +135,35 @@ void report_outbreak() {
       "\n| gradient, reading included | seconds | peak megabytes |\n| --- | --- | --- |\n"
       "| outbreak {} x {} | {:.1f} | {:.0f} |\n",
       kTaxa, kSites, cost.seconds, cost.peak_megabytes);
+}
+
+void report_genes() {
+  constexpr int kTaxa = 20;
+  constexpr std::size_t kSites = 300;
+  fmt::print("\n| gradient, reading included | seconds | peak megabytes |\n| --- | --- | --- |\n");
+  for (const std::size_t genes : {400, 4000}) {
+    const TemporaryFolder folder;
+    in_child_process([&] {
+      const Tree tree = random_tree(kTaxa, false);
+      std::ofstream(folder.path() / "t.nwk") << to_newick(tree);
+      std::ofstream(folder.path() / "a.fasta")
+          << to_fasta(simulate(tree, Model::parse(dna_model()), {}, genes * kSites, 1));
+      std::ofstream partitions(folder.path() / "genes.txt");
+      for (std::size_t i = 0; i < genes; ++i) {
+        partitions << fmt::format("{}, gene{} = {}-{}\n", dna_model(), i, i * kSites + 1,
+                                  (i + 1) * kSites);
+      }
+      std::ofstream(folder.path() / "job.json")
+          << R"({"alignment": "a.fasta", "tree": "t.nwk", "partitions": "genes.txt"})";
+    });
+    const Cost cost = in_child_process([&] {
+      job::evaluate(
+          job::read_job(folder.path() / "job.json", {.outputs = {"gradient"}, .threads = "1"}),
+          {[](std::string_view) {}});
+    });
+    fmt::print("| {} partitions of {} x {} | {:.2f} | {:.0f} |\n", genes, kTaxa, kSites,
+               cost.seconds, cost.peak_megabytes);
+  }
 }
 
 }  // namespace felsen::bench

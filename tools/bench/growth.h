@@ -7,5 +7,7 @@ namespace felsen::bench {
 void report_growth(int turns);
 /// The command on 10,000 genomes of a virus.
 void report_outbreak();
+/// The command on thousands of partitions.
+void report_genes();
 
 }  // namespace felsen::bench

@@ -8,6 +8,7 @@
 #include <memory>
 #include <numeric>
 #include <stdexcept>
+#include <utility>
 
 namespace felsen::bench {
 
@@ -42,6 +43,8 @@ struct Setting {
   /// How tips and partials are held: zero, `PLL_ATTRIB_PATTERN_TIP` or `kSiteRepeats`.
   unsigned storage;
   bool scales;
+  /// Whether the root's two branches are taken as one, which saves its partials.
+  bool ends_on_edge;
 };
 
 unsigned best_architecture() {
@@ -61,12 +64,13 @@ class Libpll {
         tips_(problem.tips),
         joins_(problem.joins),
         scales_(setting.scales),
+        ends_on_edge_(setting.ends_on_edge),
         model_indices_(problem.category_rates.size()),
         matrix_indices_(problem.matrices),
-        lengths_(problem.matrices) {
+        lengths_(problem.matrices + 1) {
     const int buffers = has_spares ? 2 * joins_ : joins_;
     pll_partition_t* made = FELSEN_PLL(pll_partition_create)(
-        tips_, buffers, problem.states, problem.patterns.size(), 1, problem.matrices + 1,
+        tips_, buffers, problem.states, problem.patterns.size(), 1, problem.matrices + 2,
         model_indices_.size(), scales_ ? buffers : 0, best_architecture() | setting.storage);
     if (!made) throw std::runtime_error("libpll could not make a partition");
     partition_.reset(made, FELSEN_PLL(pll_partition_destroy));
@@ -84,8 +88,9 @@ class Libpll {
   }
 
   double operator()(const PeerPath& path) {
-    const auto spare = static_cast<unsigned>(lengths_.size());
+    const auto spare = static_cast<unsigned>(matrix_indices_.size());
     if (path.matrix >= 0) {
+      lengths_[spare] = path.length;
       update_matrices_(partition_.get(), model_indices_.data(), &spare, &path.length, 1);
     }
     std::vector<PeerTree::Join> joins = path.joins;
@@ -111,6 +116,7 @@ class Libpll {
       operations_.push_back({index(node), scaler(node), index(left), index(left_matrix),
                              scaler(left), index(right), index(right_matrix), scaler(right)});
     }
+    if (ends_on_edge_) operations_.pop_back();
     if (update_with_repeats_) {
       update_with_repeats_(partition_.get(), operations_.data(), operations_.size(),
                            joins == last_joins_ ? 0 : 1);
@@ -118,8 +124,19 @@ class Libpll {
     } else {
       update_(partition_.get(), operations_.data(), operations_.size());
     }
+    if (ends_on_edge_) return across(joins.back());
     const int root = joins.back().node;
     return at_root_(partition_.get(), root, scaler(root), model_indices_.data(), nullptr);
+  }
+
+  double across(const PeerTree::Join& root) {
+    const auto edge = static_cast<unsigned>(lengths_.size());
+    const double length = lengths_[root.left_matrix] + lengths_[root.right_matrix];
+    if (std::exchange(edge_length_, length) != length) {
+      update_matrices_(partition_.get(), model_indices_.data(), &edge, &length, 1);
+    }
+    return on_edge_(partition_.get(), root.left, scaler(root.left), root.right, scaler(root.right),
+                    edge, model_indices_.data(), nullptr);
   }
 
   int scaler(int node) const {
@@ -175,13 +192,17 @@ class Libpll {
   decltype(functions_->update_with_repeats()) update_with_repeats_ =
       functions_->update_with_repeats();
   decltype(&pll_compute_root_loglikelihood) at_root_ = FELSEN_PLL(pll_compute_root_loglikelihood);
+  decltype(&pll_compute_edge_loglikelihood) on_edge_ = FELSEN_PLL(pll_compute_edge_loglikelihood);
   int tips_;
   int joins_;
   bool scales_;
+  bool ends_on_edge_;
   std::shared_ptr<pll_partition_t> partition_;
   std::vector<unsigned> model_indices_;
   std::vector<unsigned> matrix_indices_;
+  /// The last is that of the spare matrix. The edge across the root has the matrix after that.
   std::vector<double> lengths_;
+  double edge_length_ = -1;
   std::vector<pll_operation_t> operations_;
   std::vector<PeerTree::Join> last_joins_;
 };
@@ -195,7 +216,10 @@ std::vector<Setting> settings_for(const PeerProblem& problem, bool has_repeats) 
   }
   std::vector<Setting> settings;
   for (const unsigned storage : storages) {
-    settings.insert(settings.begin(), {{storage, false}, {storage, true}});
+    for (const bool on_edge : {false, true}) {
+      if (on_edge && problem.joins < 2) continue;  // An edge needs one end that is no tip.
+      settings.insert(settings.begin(), {{storage, false, on_edge}, {storage, true, on_edge}});
+    }
   }
   return settings;
 }

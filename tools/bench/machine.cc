@@ -66,7 +66,9 @@ void report_vectors(const std::vector<Workload>& workloads, int turns) {
 void report_threads(const std::vector<Workload>& workloads, int turns) {
   fmt::print(
       "\n| two threads, times faster than one | value | gradient | the machine's limit: two "
-      "unrelated gradients at once |\n| --- | --- | --- | --- |\n");
+      "unrelated gradients at once | share of that |\n| --- | --- | --- | --- | --- |\n");
+  // So many in a row that starting the threads does not count against the limit.
+  constexpr int kUnrelated = 4;
   const Threads both(2);
   for (const Workload& workload : workloads) {
     const auto gradient_on = [&](int threads) {
@@ -77,15 +79,19 @@ void report_threads(const std::vector<Workload>& workloads, int turns) {
     if (gradient_on(1) != gradient_on(2)) throw std::runtime_error("threads change the gradient");
 
     std::vector<Repeated> unrelated = {{workload, kFullGradient}, {workload, kFullGradient}};
+    const auto run_unrelated = [&](std::size_t thread) {
+      for (int i = 0; i < kUnrelated; ++i) unrelated[thread]();
+    };
     const std::vector<double> t =
         time_interleaved({{Repeated(workload, kValue)},
                           {Repeated(workload, kValue, {.threads = 2})},
                           {Repeated(workload, kFullGradient)},
                           {Repeated(workload, kFullGradient, {.threads = 2})},
-                          {[&] { both.for_each(2, [&](std::size_t i) { unrelated[i](); }); }}},
+                          {[&] { both.for_each(2, run_unrelated); }}},
                          turns);
-    fmt::print("| {} | {:.2f} | {:.2f} | {:.2f} |\n", workload.name, t[0] / t[1], t[2] / t[3],
-               2 * t[2] / t[4]);
+    const double limit = 2 * kUnrelated * t[2] / t[4];
+    fmt::print("| {} | {:.2f} | {:.2f} | {:.2f} | {:.0f}% |\n", workload.name, t[0] / t[1],
+               t[2] / t[3], limit, 100 * t[2] / t[3] / limit);
   }
 }
 

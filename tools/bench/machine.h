@@ -9,7 +9,7 @@ namespace felsen::bench {
 
 /// Numbers of categories that fill the vectors less well than four.
 void report_categories(int turns);
-/// Each instruction set that this processor runs, against the best.
+/// Each instruction set that this processor runs, against the next wider.
 void report_vectors(const std::vector<Workload>& workloads, int turns);
 /// Throws unless two threads give the same bits as one.
 void report_threads(const std::vector<Workload>& workloads, int turns);

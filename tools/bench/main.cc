@@ -85,7 +85,9 @@ std::vector<Workload> workloads_of(const Options& options) {
 
 void report_peers(const std::vector<Workload>& workloads, const Options& options) {
   if (workloads.empty()) return;
-  const LibpllBuild build = options.libpll.empty() ? LibpllBuild() : LibpllBuild(options.libpll);
+  // The system's comes first: another with the same soname would then answer to its name.
+  const LibpllBuild of_system;
+  const LibpllBuild build = options.libpll.empty() ? of_system : LibpllBuild(options.libpll);
   const std::string_view name = build.has_repeats() ? "libpll-2" : "libpll";
   std::vector<Comparison> rows;
   rows.reserve(workloads.size());
@@ -115,9 +117,9 @@ void report_topologies(const Options& options) {
 }
 
 int run(int argc, char** argv) {
-  const std::vector<std::string> sections = {"dna",     "protein",    "codon",
-                                             "ladder",  "categories", "vectors",
-                                             "threads", "growth",     "outbreak"};
+  const std::vector<std::string> sections = {"dna",        "protein", "codon",   "ladder",
+                                             "categories", "vectors", "threads", "growth",
+                                             "outbreak",   "genes"};
   Options options;
   bool wants_all = false;
   CLI::App app("Times felsen beside libpll and BEAGLE, and checks that they agree.", "benchmark");
@@ -159,6 +161,7 @@ int run(int argc, char** argv) {
   report_fits(options.fits);
   report_selection(options.selection);
   if (options.wants("outbreak")) report_outbreak();
+  if (options.wants("genes")) report_genes();
   if (options.wants("growth")) report_growth(options.turns);
   const std::vector<Workload> workloads = workloads_of(options);
   report_peers(workloads, options);
