@@ -131,5 +131,12 @@ TEST(BetaMedians, HaveTheirClosedFormsAndExactDerivatives) {
   }
 }
 
+TEST(Quantiles, LeaveAloneTheGlobalSignThatThreadsShare) {
+  signgam = 0;
+  ad::grad([](const Values& x) { return sum(log(gamma_rates(x[0], 4))); })({Value(0.5)});
+  ad::grad([](const Values& x) { return sum(beta_medians(x[0], 4)); })({ad::tensor({0.5, 2})});
+  EXPECT_EQ(signgam, 0);
+}
+
 }  // namespace
 }  // namespace felsen

@@ -4,6 +4,8 @@
 #include <boost/math/special_functions/gamma.hpp>
 #include <cmath>
 
+#include "src/models/log_gamma.h"
+
 // Quantiles x are held as u = log x, since small shapes take them below the range of a double.
 // `Real` is a double, or a Taylor series in the shape.
 
@@ -12,8 +14,6 @@ namespace {
 
 using std::exp;
 using std::log;
-
-using InDoubles = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
 
 /// The regularised incomplete gamma function is `exp(log_head) * (1 + tail)`.
 template <class Real>
@@ -89,10 +89,10 @@ std::vector<Real> rates_of(const Real& shape, const Real& log_factorial, const G
 }  // namespace
 
 std::vector<double> discrete_gamma(double shape, const GammaBins& bins) {
-  if (bins.order == 0) return rates_of(shape, boost::math::lgamma(shape + 1, InDoubles()), bins);
+  if (bins.order == 0) return rates_of(shape, log_gamma(shape + 1), bins);
   const auto variable = boost::math::differentiation::make_fvar<double, kHighestGammaOrder>(shape);
   std::vector<double> derivatives;
-  for (const auto& rate : rates_of(variable, lgamma(variable + 1), bins)) {
+  for (const auto& rate : rates_of(variable, log_gamma(variable + 1), bins)) {
     derivatives.push_back(rate.derivative(bins.order));
   }
   return derivatives;

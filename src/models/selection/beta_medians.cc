@@ -9,6 +9,7 @@
 #include "felsen/ad.h"
 #include "felsen/rates.h"
 #include "src/ad/ops/derivatives.h"
+#include "src/models/log_gamma.h"
 #include "src/support/fail.h"
 #include "src/support/limits.h"
 
@@ -17,13 +18,11 @@ namespace {
 
 using ad::Value;
 using std::exp;
-using std::lgamma;
 using std::log;
-using InDoubles = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
 
 /// The logarithm of a quantile that is at most one half.
 double log_quantile(double p, double q, double probability) {
-  const double log_beta = lgamma(p) + lgamma(q) - lgamma(p + q);
+  const double log_beta = log_gamma(p) + log_gamma(q) - log_gamma(p + q);
   const double if_tiny = (log(probability * p) + log_beta) / p;
   return if_tiny < -60 ? if_tiny : log(boost::math::ibeta_inv(p, q, probability, InDoubles()));
 }
@@ -39,8 +38,8 @@ Real improved(const Real& u, const Real& p, const Real& q, double probability) {
     term *= x * (p + q + n) / (p + 1 + n);
     series += term;
   }
-  const Real excess = p * u + q * log(1 - x) + log(series / probability) + lgamma(p + q) -
-                      lgamma(p + 1) - lgamma(q);
+  const Real excess = p * u + q * log(1 - x) + log(series / probability) + log_gamma(p + q) -
+                      log_gamma(p + 1) - log_gamma(q);
   return u - excess * series * (1 - x) / p;
 }
 
