@@ -129,17 +129,30 @@ class Pass {
     }
   }
 
-  std::size_t subtree_count() const { return shard_.subtree_starts.size() - 1; }
+  using Subtree = std::span<const std::int32_t>;
 
-  std::span<const std::int32_t> subtree(std::size_t i) const {
+  /// Threads take the largest first, so that they end together.
+  std::vector<Subtree> subtrees(bool is_reversed) const {
+    std::vector<Subtree> all;
+    all.reserve(shard_.subtree_starts.size());
     const std::int32_t* nodes = shard_.repeats.nodes.data();
-    return {nodes + shard_.subtree_starts[i], nodes + shard_.subtree_starts[i + 1]};
+    for (std::size_t i = 1; i < shard_.subtree_starts.size(); ++i) {
+      all.emplace_back(nodes + shard_.subtree_starts[i - 1], nodes + shard_.subtree_starts[i]);
+    }
+    if (is_reversed) std::ranges::reverse(all);
+    if (options_.threads.count() > 1) {
+      std::ranges::sort(all, std::greater(), [&](Subtree subtree) {
+        return shard_.nodes[subtree.back()].kept_in_subtree_at;
+      });
+    }
+    return all;
   }
 
   void climb_subtrees() {
-    share_out(shard_.repeats, keeps_all_ ? Messages::kKept : Messages::kReused, subtree_count(),
+    const std::vector<Subtree> all = subtrees(false);
+    share_out(shard_.repeats, keeps_all_ ? Messages::kKept : Messages::kReused, all.size(),
               [&](Walker& walker, std::size_t i) {
-                for (const std::int32_t node : subtree(i)) walker.forward(node);
+                for (const std::int32_t node : all[i]) walker.forward(node);
               });
   }
 
@@ -168,15 +181,16 @@ class Pass {
   /// The last is the likeliest to be in the cache. A top needs only its adjoints, and the messages
   /// below it.
   void descend_subtrees() {
+    const std::vector<Subtree> all = subtrees(true);
     const auto descend = [&](Walker& walker, std::size_t i) {
-      const std::span nodes = subtree(subtree_count() - 1 - i);
+      const Subtree nodes = all[i];
       for (const std::int32_t node : nodes.first(keeps_all_ ? 0 : nodes.size() - 1)) {
         walker.repeat(node);
       }
       for (const std::int32_t node : std::views::reverse(nodes)) walker.backward(node);
     };
-    share_out(shard_.repeats, keeps_all_ ? Messages::kKept : Messages::kKeptInSubtree,
-              subtree_count(), descend);
+    share_out(shard_.repeats, keeps_all_ ? Messages::kKept : Messages::kKeptInSubtree, all.size(),
+              descend);
   }
 
   Commons commons_;

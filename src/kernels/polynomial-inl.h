@@ -46,7 +46,7 @@ struct Polynomial {
   void add_transposed(const Points& points, In matrices, std::size_t part = 0,
                       std::size_t parts = 1) const {
     const auto start_of = [&](std::size_t i) {
-      return std::min(round_up(size * i / parts, 8 * N::kLanes), size);
+      return std::min(round_up(size * i / parts, (size > 16 ? 8 : 1) * N::kLanes), size);
     };
     over_strips<Job::kTransposed>(points, matrices, {}, start_of(part), start_of(part + 1));
   }
