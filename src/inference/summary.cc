@@ -9,6 +9,7 @@
 #include <unsupported/Eigen/FFT>
 
 #include "felsen/inference.h"
+#include "src/support/in_doubles.h"
 
 namespace felsen {
 namespace {
@@ -43,7 +44,6 @@ Halves halves_of(const std::vector<std::vector<double>>& chains) {
 
 /// Replaces each draw by the normal quantile of its rank. Ties share their mean rank.
 Halves normal_scores(const Halves& draws) {
-  using Quick = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
   std::vector<Eigen::Index> order(draws.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](Eigen::Index i) { return draws(i); });
@@ -52,7 +52,7 @@ Halves normal_scores(const Halves& draws) {
     while (end < order.size() && draws(order[end]) == draws(order[first])) ++end;
     const double rank = static_cast<double>(first + end + 1) / 2;
     const double share = (rank - 0.375) / (static_cast<double>(order.size()) + 0.25);
-    const double score = std::numbers::sqrt2 * boost::math::erf_inv(2 * share - 1, Quick());
+    const double score = std::numbers::sqrt2 * boost::math::erf_inv(2 * share - 1, InDoubles());
     for (std::size_t i = first; i < end; ++i) scores(order[i]) = score;
   }
   return scores;

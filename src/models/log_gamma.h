@@ -8,9 +8,9 @@
 #include <boost/math/special_functions/polygamma.hpp>
 #include <cstddef>
 
-namespace felsen {
+#include "src/support/in_doubles.h"
 
-using InDoubles = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
+namespace felsen {
 
 inline double log_gamma(double x) { return boost::math::lgamma(x, InDoubles()); }
 

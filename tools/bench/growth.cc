@@ -79,12 +79,8 @@ class Problem {
   PosteriorOptions options_;
 };
 
-/// Beyond what the smallest problem takes, which is mostly the program.
-double megabytes_of_gradient(const Size& size) {
-  const auto peak = [](const Size& of) {
-    return in_child_process([&] { Problem(of).gradient()(); }).peak_megabytes;
-  };
-  return peak(size) - peak({3, 1});
+double peak_megabytes(const Size& size) {
+  return in_child_process([&] { Problem(size).gradient()(); }).peak_megabytes;
 }
 
 /// Seconds for a gradient and for a fit: of the small problem, then of the large.
@@ -98,13 +94,38 @@ std::vector<double> time_both(const Growth& growth, int turns) {
   return t;
 }
 
+/// Of `evaluate` with a gradient, from files.
+Cost cost_of_job(const Size& size, double mean_length) {
+  const TemporaryFolder folder;
+  in_child_process([&] {
+    const Tree tree = random_tree(size.taxa, false, mean_length);
+    std::ofstream(folder.path() / "t.nwk") << to_newick(tree);
+    std::ofstream(folder.path() / "a.fasta")
+        << to_fasta(simulate(tree, Model::parse(dna_model()), {}, size.partitions * size.sites, 1));
+    std::ofstream partitions(folder.path() / "genes.txt");
+    for (std::size_t i = 0; i < size.partitions; ++i) {
+      partitions << fmt::format("{}, gene{} = {}-{}\n", dna_model(), i, i * size.sites + 1,
+                                (i + 1) * size.sites);
+    }
+    std::ofstream(folder.path() / "job.json")
+        << R"({"alignment": "a.fasta", "tree": "t.nwk", "partitions": "genes.txt"})";
+  });
+  return in_child_process([&] {
+    job::evaluate(
+        job::read_job(folder.path() / "job.json", {.outputs = {"gradient"}, .threads = "1"}),
+        {[](std::string_view) {}});
+  });
+}
+
 }  // namespace
 
 void report_growth(int turns) {
   std::vector<double> memory;
   memory.reserve(kGrowths.size());
+  const double of_program = peak_megabytes({3, 1});
   for (const Growth& growth : kGrowths) {
-    memory.push_back(megabytes_of_gradient(growth.large) / megabytes_of_gradient(growth.small));
+    memory.push_back((peak_megabytes(growth.large) - of_program) /
+                     (peak_megabytes(growth.small) - of_program));
   }
   fmt::print(
       "\n| ten times the work | gradient, ms | times as long | times the peak memory | fit, s "
@@ -116,53 +137,14 @@ void report_growth(int turns) {
   }
 }
 
-void report_outbreak() {
-  constexpr int kTaxa = 10'000;
-  constexpr std::size_t kSites = 30'000;
-  const TemporaryFolder folder;
-  const job::Overrides flags{
-      folder.path() / "a.fasta", folder.path() / "t.nwk", dna_model(), {"gradient"}, {}, "1"};
-  in_child_process([&] {
-    const Tree tree = random_tree(kTaxa, false, 2.0 / kSites);
-    std::ofstream(flags.tree.value()) << to_newick(tree);
-    std::ofstream(flags.alignment.value())
-        << to_fasta(simulate(tree, Model::parse(dna_model()), {}, kSites, 1));
-  });
-  const Cost cost =
-      in_child_process([&] { job::evaluate(job::read_job("", flags), {[](std::string_view) {}}); });
-
-  fmt::print(
-      "\n| gradient, reading included | seconds | peak megabytes |\n| --- | --- | --- |\n"
-      "| outbreak {} x {} | {:.1f} | {:.0f} |\n",
-      kTaxa, kSites, cost.seconds, cost.peak_megabytes);
-}
-
-void report_genes() {
-  constexpr int kTaxa = 20;
-  constexpr std::size_t kSites = 300;
+void report_large_jobs() {
   fmt::print("\n| gradient, reading included | seconds | peak megabytes |\n| --- | --- | --- |\n");
+  const auto print = [](const std::string& name, const Cost& cost) {
+    fmt::print("| {} | {:.2f} | {:.0f} |\n", name, cost.seconds, cost.peak_megabytes);
+  };
+  print("outbreak 10000 x 30000", cost_of_job({10'000, 30'000}, 2.0 / 30'000));
   for (const std::size_t genes : {400, 4000}) {
-    const TemporaryFolder folder;
-    in_child_process([&] {
-      const Tree tree = random_tree(kTaxa, false);
-      std::ofstream(folder.path() / "t.nwk") << to_newick(tree);
-      std::ofstream(folder.path() / "a.fasta")
-          << to_fasta(simulate(tree, Model::parse(dna_model()), {}, genes * kSites, 1));
-      std::ofstream partitions(folder.path() / "genes.txt");
-      for (std::size_t i = 0; i < genes; ++i) {
-        partitions << fmt::format("{}, gene{} = {}-{}\n", dna_model(), i, i * kSites + 1,
-                                  (i + 1) * kSites);
-      }
-      std::ofstream(folder.path() / "job.json")
-          << R"({"alignment": "a.fasta", "tree": "t.nwk", "partitions": "genes.txt"})";
-    });
-    const Cost cost = in_child_process([&] {
-      job::evaluate(
-          job::read_job(folder.path() / "job.json", {.outputs = {"gradient"}, .threads = "1"}),
-          {[](std::string_view) {}});
-    });
-    fmt::print("| {} partitions of {} x {} | {:.2f} | {:.0f} |\n", genes, kTaxa, kSites,
-               cost.seconds, cost.peak_megabytes);
+    print(fmt::format("{} partitions of 20 x 300", genes), cost_of_job({20, 300, genes}, 0.1));
   }
 }
 

@@ -5,9 +5,7 @@ namespace felsen::bench {
 
 /// What ten times the taxa, the sites or the partitions cost.
 void report_growth(int turns);
-/// The command on 10,000 genomes of a virus.
-void report_outbreak();
-/// The command on thousands of partitions.
-void report_genes();
+/// The command on 10,000 genomes of a virus, and on thousands of partitions.
+void report_large_jobs();
 
 }  // namespace felsen::bench

@@ -117,9 +117,9 @@ void report_topologies(const Options& options) {
 }
 
 int run(int argc, char** argv) {
-  const std::vector<std::string> sections = {"dna",        "protein", "codon",   "ladder",
-                                             "categories", "vectors", "threads", "growth",
-                                             "outbreak",   "genes"};
+  const std::vector<std::string> sections = {"dna",     "protein",    "codon",
+                                             "ladder",  "categories", "vectors",
+                                             "threads", "growth",     "outbreak"};
   Options options;
   bool wants_all = false;
   CLI::App app("Times felsen beside libpll and BEAGLE, and checks that they agree.", "benchmark");
@@ -160,8 +160,7 @@ int run(int argc, char** argv) {
   // These measure memory in child processes, so they come while this one is small.
   report_fits(options.fits);
   report_selection(options.selection);
-  if (options.wants("outbreak")) report_outbreak();
-  if (options.wants("genes")) report_genes();
+  if (options.wants("outbreak")) report_large_jobs();
   if (options.wants("growth")) report_growth(options.turns);
   const std::vector<Workload> workloads = workloads_of(options);
   report_peers(workloads, options);

@@ -1,12 +1,12 @@
 // The distributions that priors and calibrations may have.
 #include <array>
-#include <boost/math/special_functions/gamma.hpp>
 #include <cmath>
 #include <numbers>
 #include <numeric>
 
 #include "felsen/ad/ops.h"
 #include "src/models/declaration.h"
+#include "src/models/log_gamma.h"
 #include "src/support/fail.h"
 #include "src/support/strings.h"
 
@@ -14,9 +14,6 @@ namespace felsen {
 namespace {
 
 using ad::Value;
-
-/// Unlike `std::lgamma`, it sets no global sign.
-double log_gamma(double x) { return boost::math::lgamma(x); }
 
 /// The logarithm of a power, which is zero also for 0 to the power 0.
 Value log_power(const Value& base, double exponent) {
