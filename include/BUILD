@@ -10,7 +10,7 @@ _LAYERS = {
     "inference": "inference",
     "models": "catalog model parameters partitions priors process rates",
     "likelihood": "incremental likelihood pruning",
-    "analyses": "fit posterior progress sample simulate simulate_partitions",
+    "analyses": "branch_support compare fit posterior progress sample search simulate simulate_partitions",
     "report": "report",
     "c": "c",
 }

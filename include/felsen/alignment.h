@@ -35,6 +35,7 @@ struct Alignment {
   std::vector<std::string> state_sets;
 
   std::size_t length() const { return sequences.empty() ? 0 : sequences[0].characters.size(); }
+  std::vector<std::string> names() const;
   /// Throws `InputError` unless there are sequences, with distinct names and one length above zero.
   void validate() const;
 };

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "felsen/branch_support.h"
 #include "felsen/posterior.h"
 #include "felsen/progress.h"
 
@@ -22,6 +24,19 @@ struct FitOptions {
   /// What to compute at the estimates. Whether that is within the limits is checked first.
   Request request;
   bool prior_gradient = false;
+  /// Asks for `test_branches`, with this seed. It does not go with a clock.
+  bool support = false;
+  std::uint64_t seed = 0;
+};
+
+/// Lower is better. A codon is one site.
+struct Criteria {
+  /// Those that the likelihood can tell apart, with frequencies that were counted.
+  int free_parameters = 0;
+  double aic = 0;
+  /// NaN unless the sites outnumber those by two.
+  double aicc = 0;
+  double bic = 0;
 };
 
 struct Fit {
@@ -43,6 +58,9 @@ struct Fit {
   std::optional<RootToTip> root_to_tip;
   /// The answer to the options' request, unless that was cancelled.
   std::optional<PosteriorEvaluation> evaluation;
+  Criteria criteria;
+  /// If it has any measure, so have the labels of `tree`.
+  BranchSupport support;
 };
 
 /// The maximum of the likelihood or, with priors, the mode of the posterior. The tree needs no

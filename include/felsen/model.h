@@ -65,6 +65,12 @@ struct Model {
   /// A PAML file is looked for relative to `folder`. Throws `InputError`.
   static Model parse(std::string_view text, const std::filesystem::path& folder = {});
 
+  /// Such as `GTR+FO+I+G4`, without any values.
+  std::string name() const;
+  /// Whether it is `auto`, which leaves the choice to a search.
+  bool is_to_be_chosen() const;
+  bool has_invariant_sites() const;
+
   /// Sets `frequencies`, and drops any values for them.
   void set_frequencies(Frequencies method);
 

@@ -9,6 +9,7 @@
 
 #include "felsen/fit.h"
 #include "felsen/sample.h"
+#include "felsen/search.h"
 
 #pragma GCC visibility push(default)
 namespace felsen {
@@ -16,6 +17,10 @@ namespace felsen {
 /// One HTML page that needs no other file. A sample must be finished, and have draws.
 std::string to_html(const Fit& fitted, std::string_view title);
 std::string to_html(const Sample& sampled, std::string_view title);
+std::string to_html(const Search& found, std::string_view title);
+
+/// The models that were tried, as tab-separated values.
+std::string models_table(const Search& found);
 
 /// A NEXUS file for FigTree, with the mean heights or lengths and their intervals. Likewise.
 std::string summary_tree(const Sample& sampled);

@@ -14,11 +14,13 @@ felsen_library(
         "//include:analyses",
         "//src/ad",
         "//src/inference",
+        "//src/kernels",
         "//src/likelihood",
         "//src/models",
         "//src/phylo",
         "//src/support",
         "@system_boost",
         "@system_eigen",
+        "@system_json",
     ],
 )

@@ -17,6 +17,17 @@ inline bool is_cancelled(const Monitor& monitor) {
   return monitor.is_cancelled && monitor.is_cancelled();
 }
 
+/// For one of several like analyses, whose messages begin with its name.
+inline Monitor with_prefix(const Monitor& monitor, const std::string& name) {
+  return {[&monitor, name](const std::string& text) {
+            if (monitor.warn) monitor.warn(name + ": " + text);
+          },
+          [&monitor, name](const std::string& activity, double share) {
+            show_progress(monitor, name + ": " + activity, share);
+          },
+          monitor.is_cancelled};
+}
+
 /// Runs a stage that is worth nothing unless it ends, and returns whether it has. Several processes
 /// would stop at different steps, so with them it can only be skipped.
 inline bool unless_cancelled(const Monitor& monitor, const ProcessGroup& processes,

@@ -23,11 +23,14 @@ std::string to_newick(const Tree& tree, std::span<const std::string> notes) {
     } else {
       text += ')';
     }
-    text += quoted_if_needed(tree.labels()[node]);
+    // Viewers read several support values only if they stand bare.
+    const std::string& label = tree.labels()[node];
+    const bool is_support =
+        !tree.is_tip(node) && label.find_first_not_of("0123456789./") == std::string::npos;
+    text += is_support ? label : quoted_if_needed(label);
     // A label that ends like a mark would be read as one, unless the true one follows.
     const int mark = node < std::ssize(tree.marks()) ? tree.marks()[node] : 0;
-    if (mark > 0 || (!tree.is_tip(node) && split_mark(tree.labels()[node])))
-      text += fmt::format(" #{}", mark);
+    if (mark > 0 || (!tree.is_tip(node) && split_mark(label))) text += fmt::format(" #{}", mark);
     if (!notes.empty() && !notes[node].empty()) text += "[&" + notes[node] + "]";
     if (node != tree.root() && !std::isnan(tree.lengths()[node])) {
       text += fmt::format(":{}", tree.lengths()[node]);

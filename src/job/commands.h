@@ -1,7 +1,7 @@
 // What the felsen command does with a job.
 //
-// Each but `simulate` writes a result for each tree, and returns whether all of them have one.
-// They throw `InputError` for a fault of the whole job, and a fault of the only tree is one.
+// Each but `simulate` writes a result for each tree or model, and returns whether all of them have
+// one. They throw `InputError` for a fault of the whole job, and a fault of the only tree is one.
 #pragma once
 
 #include <functional>
@@ -21,7 +21,7 @@ struct Console {
   bool is_terminal = false;
   /// Hears what is being done, and the share that is done, which is negative if unknown.
   std::function<void(const std::string&, double)> show_progress = [](const auto&, double) {};
-  /// Asked from any thread. Once it holds, `fit` and `sample` finish with what they have.
+  /// Asked from any thread. Once it holds, an analysis finishes with what it has.
   std::function<bool()> is_interrupted = [] { return false; };
   /// Until it is called, an interruption has nothing to keep.
   std::function<void()> begins_analysis = [] {};
@@ -34,6 +34,8 @@ struct Console {
 bool evaluate(const Job& job, const Console& console);
 bool fit(const Job& job, const Console& console);
 bool sample(const Job& job, const Console& console);
+bool search(const Job& job, const Console& console);
+bool compare(const Job& job, const Console& console);
 
 /// Writes an alignment as FASTA.
 void simulate(const Job& job, const Console& console);

@@ -107,8 +107,9 @@ class Batches {
           likelihood.require_possible(topologies[i], parameters[i]);
         }
         warn_of_range(tasks[i], evaluation, walk_.console());
-        walk_.console().write(to_json({tasks[i], parameters[i], job_.request, evaluation},
-                                      walk_.console().is_terminal));
+        walk_.console().write(to_json(
+            {tasks[i].index, tasks[i].tree, likelihood, parameters[i], job_.request, evaluation},
+            walk_.console().is_terminal));
       });
     }
   }
@@ -132,7 +133,8 @@ std::string evaluate_posterior(const Task& task, const PosteriorOptions& model, 
       job.request, job.wants_prior_gradient,
       [&](const std::string& text) { tell(console.warn, "{}: {}", task.place, text); });
   warn_of_range(task, evaluation, console);
-  return to_json({task, parameters, job.request, evaluation, posterior.root_date(parameters)},
+  return to_json({task.index, task.tree, task.likelihood, parameters, job.request, evaluation,
+                  posterior.root_date(parameters)},
                  console.is_terminal);
 }
 

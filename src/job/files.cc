@@ -12,12 +12,18 @@ namespace felsen::job {
 
 namespace fs = std::filesystem;
 
-Files::Files(const Job& job, const Task& task)
+Files::Files(const Job& job, const ProcessGroup& processes)
     : prefix_(job.files.prefix),
       name_(fs::path(prefix_).filename().string()),
-      is_first_(task.likelihood.processes().rank == 0),
-      inputs_{job.name, job.tree_is_text ? "" : job.tree, job.alignment.path.value_or(""),
-              job.partition_file.value_or(""), job.date_table.value_or("")} {
+      is_first_(processes.rank == 0),
+      inputs_{job.name, job.alignment.path.value_or(""), job.partition_file.value_or(""),
+              job.date_table.value_or("")} {
+  for (const std::optional<TreeSource>& tree : {job.tree, job.search.constraint}) {
+    if (tree && !tree->is_text) inputs_.emplace_back(tree->path_or_text);
+  }
+}
+
+Files::Files(const Job& job, const Task& task) : Files(job, task.likelihood.processes()) {
   if (task.is_one_of_many && !prefix_.empty()) prefix_ += fmt::format(".tree{}", task.index);
 }
 

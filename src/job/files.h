@@ -12,6 +12,7 @@ namespace felsen::job {
 
 class Files {
  public:
+  Files(const Job& job, const ProcessGroup& processes);
   /// Each of many trees adds its index to the prefix.
   Files(const Job& job, const Task& task);
 

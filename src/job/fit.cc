@@ -20,16 +20,11 @@ void fit_tree(const Task& task, const PosteriorOptions& model, const Job& job,
   }
   files.claim(suffixes, job.files.may_overwrite);
 
-  FitOptions options{.standard_errors = job.standard_errors,
-                     .request = job.request,
-                     .prior_gradient = job.wants_prior_gradient};
+  const FitOptions asked = fit_options_of(job, console.processes);
+  FitOptions options = asked;
   if (files && task.likelihood.can_test_selection()) options.request.positive_selection = true;
   const Fit fitted = felsen::fit(task.likelihood, task.tree, model, options, console.monitor());
-  const Request request = fitted.evaluation ? job.request : Request();
-  const PosteriorEvaluation at =
-      fitted.evaluation ? *fitted.evaluation : fitted.posterior.evaluate();
-  console.write(to_json({task, fitted.parameters, request, at, fitted.root_date}, fitted,
-                        console.is_terminal));
+  console.write(to_json(task.index, fitted, asked, console.is_terminal));
   if (!files) return;
 
   files.write(".nwk", to_newick(fitted.tree) + "\n");

@@ -1,5 +1,7 @@
 #include "src/job/inputs.h"
 
+#include <random>
+
 #include "src/support/strings.h"
 
 namespace felsen::job {
@@ -9,7 +11,8 @@ std::vector<PartitionSpec> listed_partitions(const Job& job, std::size_t length)
   std::vector<PartitionSpec> specs;
   for (const ListedPartition& listed : job.partitions) {
     at_place("the partition " + shown(listed.name), [&] {
-      const std::optional<Model>& model = listed.model ? listed.model : job.model;
+      std::optional<Model> model = listed.model ? listed.model : job.model;
+      if (job.partition_models.contains(listed.name)) model = job.partition_models.at(listed.name);
       if (!model) fail("it needs the key 'model'");
       specs.push_back(
           {listed.name, parse_columns(listed.sites, length), *model, listed.relative_rate});
@@ -22,9 +25,14 @@ std::vector<PartitionSpec> listed_partitions(const Job& job, std::size_t length)
 }
 
 std::vector<PartitionSpec> with_job_keys(std::vector<PartitionSpec> specs, const Job& job) {
+  std::map<std::string, Model> unused = job.partition_models;
   for (PartitionSpec& spec : specs) {
+    if (auto own = unused.extract(to_utf8(spec.name))) spec.model = std::move(own.mapped());
     spec.ambiguity_is_missing = job.alignment.ambiguity_is_missing;
     spec.linked = job.linked;
+  }
+  if (!unused.empty()) {
+    fail("{}: partition_models: there is no partition {}", job.name, shown(unused.begin()->first));
   }
   return specs;
 }
@@ -58,8 +66,25 @@ PartitionedAlignment load_alignment(const Job& job, const std::vector<std::strin
 }
 
 TreeReader open_trees(const Job& job, const Warn& warn) {
-  return job.tree_is_text ? TreeReader::from_text(job.tree, job.name + ": tree", warn)
-                          : TreeReader(job.tree, warn);
+  return open_trees(job.tree.value(), job.name + ": tree", warn);
+}
+
+TreeReader open_trees(const TreeSource& source, const std::string& key, const Warn& warn) {
+  return source.is_text ? TreeReader::from_text(source.path_or_text, key, warn)
+                        : TreeReader(source.path_or_text, warn);
+}
+
+std::uint64_t seed_of(const Job& job, const ProcessGroup& processes) {
+  if (job.seed) return *job.seed;
+  return std::stoull(processes.gather(std::to_string(std::random_device()()))[0]);
+}
+
+FitOptions fit_options_of(const Job& job, const ProcessGroup& processes) {
+  return {.standard_errors = job.standard_errors,
+          .request = job.request,
+          .prior_gradient = job.wants_prior_gradient,
+          .support = job.wants_support,
+          .seed = seed_of(job, processes)};
 }
 
 PosteriorOptions load_posterior_options(const Job& job, const Tree& tree, const Warn& warn) {

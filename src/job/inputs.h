@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "felsen/fit.h"
 #include "felsen/io.h"
 #include "felsen/partitions.h"
 #include "src/job/job.h"
@@ -22,6 +23,12 @@ struct PartitionedAlignment {
 PartitionedAlignment load_alignment(const Job& job, const std::vector<std::string>& tips,
                                     const Warn& warn);
 TreeReader open_trees(const Job& job, const Warn& warn);
+/// `key` names Newick text in messages.
+TreeReader open_trees(const TreeSource& source, const std::string& key, const Warn& warn);
+
+/// The job's, or else a random one that all the processes share.
+std::uint64_t seed_of(const Job& job, const ProcessGroup& processes);
+FitOptions fit_options_of(const Job& job, const ProcessGroup& processes);
 
 /// The job's, with the dates of the tips if it gives any.
 PosteriorOptions load_posterior_options(const Job& job, const Tree& tree, const Warn& warn);

@@ -6,6 +6,7 @@
 #include "src/job/model_keys.h"
 #include "src/job/prior_keys.h"
 #include "src/job/sampler_options.h"
+#include "src/job/search_keys.h"
 #include "src/phylo/alphabet.h"
 #include "src/support/limits.h"
 #include "src/support/strings.h"
@@ -78,11 +79,12 @@ void read_outputs(const std::vector<Field>& outputs, const std::optional<Field>&
                             &job.wants_prior_gradient,
                             &wants_errors,
                             &request.site_classes,
-                            &request.positive_selection};
+                            &request.positive_selection,
+                            &job.wants_support};
   for (const Field& output : outputs) {
     *flags.at(output.choice({"gradient", "hvp", "hessian", "score_products", "site_log_likelihoods",
                              "site_rates", "ancestral_states", "prior_gradient", "standard_errors",
-                             "site_classes", "positive_selection"})) = true;
+                             "site_classes", "positive_selection", "support"})) = true;
   }
   if (wants_errors && job.standard_errors == false)
     fail("standard_errors are both asked for and switched off");
@@ -94,24 +96,56 @@ void read_outputs(const std::vector<Field>& outputs, const std::optional<Field>&
   request.direction = Parameters(std::move(along));
 }
 
-void read_tree_key(const Field& field, const path& folder, Job& job) {
-  const std::string text = field.string();
-  std::error_code ignored;
-  job.tree_is_text =
-      trimmed(text).ends_with(';') ||
-      (trimmed(text).starts_with('(') && !std::filesystem::exists(folder / text, ignored));
-  job.tree = job.tree_is_text ? text : field.file_in(folder).string();
+void read_models(const Field& root, const path& folder, const Overrides& overrides, Job& job) {
+  if (overrides.model) {
+    job.model = read_model(Field::of_flag("--model", *overrides.model), {});
+  } else if (const auto model = root.find("model")) {
+    job.model = read_model(*model, folder);
+  } else if (overrides.needs == Needs::kOnlyData) {
+    job.model = Model::parse("auto");
+  }
+  for (const std::string& text : overrides.models) {
+    job.models.push_back(read_model(Field::of_flag("--model", text), {}));
+  }
+  if (const auto listed = root.find("models"); listed && job.models.empty()) {
+    for (const Field& model : listed->items()) job.models.push_back(read_model(model, folder));
+    if (job.models.empty()) fail("models is an empty list");
+  }
+  if (const auto by_name = root.find("partition_models")) {
+    for (const auto& [name, model] : by_name->members()) {
+      job.partition_models.emplace(name, read_model(model, folder));
+    }
+  }
 }
 
 Job read_keys(const Field& root, const path& folder, const Overrides& overrides) {
   if (const auto format = root.find("format"); format && format->number() != kFormat) {
     fail("format is {}, and this felsen reads format {}", format->number(), kFormat);
   }
-  root.require_keys_among({"$schema",        "format",  "alignment",  "tree",      "model",
-                           "partitions",     "clock",   "tree_prior", "priors",    "calibrations",
-                           "parameters",     "sampler", "outputs",    "direction", "fixed",
-                           "engine",         "threads", "seed",       "sites",     "linked",
-                           "standard_errors"});
+  root.require_keys_among({"$schema",
+                           "format",
+                           "alignment",
+                           "tree",
+                           "model",
+                           "partitions",
+                           "clock",
+                           "tree_prior",
+                           "priors",
+                           "calibrations",
+                           "parameters",
+                           "sampler",
+                           "outputs",
+                           "direction",
+                           "fixed",
+                           "engine",
+                           "threads",
+                           "seed",
+                           "sites",
+                           "linked",
+                           "standard_errors",
+                           "models",
+                           "partition_models",
+                           "search"});
   const auto setting = [&](const std::string& key, const std::optional<std::string>& flag,
                            bool is_number = false) {
     return flag ? Field::of_flag("--" + key, *flag, is_number) : root.find(key);
@@ -124,15 +158,15 @@ Job read_keys(const Field& root, const path& folder, const Overrides& overrides)
   if (overrides.alignment) {
     job.alignment.path = Field::of_flag("--alignment", *overrides.alignment).file_in({});
   }
-  const auto tree = setting("tree", overrides.tree);
-  if (!tree) fail("there is no tree: give the key 'tree', or --tree");
-  read_tree_key(*tree, overrides.tree ? path() : folder, job);
-  if (const auto model = setting("model", overrides.model)) {
-    job.model = read_model(*model, overrides.model ? path() : folder);
+  if (const auto tree = setting("tree", overrides.tree)) {
+    job.tree = read_tree_source(*tree, overrides.tree ? path() : folder);
+  } else if (overrides.needs != Needs::kOnlyData) {
+    fail("there is no tree: give the key 'tree', or --tree; felsen search finds one");
   }
+  read_models(root, folder, overrides, job);
   if (const auto partitions = root.find("partitions")) {
     read_partitions_key(*partitions, folder, job);
-  } else if (!job.model) {
+  } else if (!job.model && (job.models.empty() || overrides.needs != Needs::kAnyModels)) {
     fail("there is no model: give the key 'model' or 'partitions', or --model");
   } else if (job.alignment.states) {
     // With partitions, the others may be of another type.
@@ -154,6 +188,7 @@ Job read_keys(const Field& root, const path& folder, const Overrides& overrides)
   }
   read_prior_keys(root, folder, job);
   job.sampler = read_sampler(root.find("sampler"), overrides);
+  job.search = read_search(root.find("search"), folder, overrides);
 
   if (const auto engine = setting("engine", overrides.engine)) {
     job.options.engine = static_cast<Engine>(engine->choice({"native", "graph", "eager"}));

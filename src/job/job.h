@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -34,6 +35,22 @@ struct ListedPartition {
   double relative_rate = 1;
 };
 
+/// A path, or Newick text.
+struct TreeSource {
+  std::string path_or_text;
+  bool is_text = false;
+};
+
+struct SearchKeys {
+  std::size_t starts = 1;
+  std::size_t bootstrap = 0;
+  std::optional<TreeSource> constraint;
+  std::vector<std::string> outgroup;
+};
+
+/// What a command needs of a job: a tree and a model, a tree and any models, or neither.
+enum class Needs : std::uint8_t { kOneModel, kAnyModels, kOnlyData };
+
 /// Flags, which override the keys of the same meaning. Their paths are relative to the working
 /// directory.
 struct Overrides {
@@ -50,6 +67,12 @@ struct Overrides {
   std::optional<std::string> warmup;
   std::optional<std::string> draws;
   bool skips_standard_errors = false;
+  std::vector<std::string> models;
+  std::optional<std::string> starts;
+  std::optional<std::string> bootstrap;
+  std::optional<std::string> constraint;
+  std::vector<std::string> outgroup;
+  Needs needs = Needs::kOneModel;
 };
 
 struct FileOptions {
@@ -64,11 +87,14 @@ struct Job {
   /// For messages.
   std::string name = "the job";
   AlignmentSpec alignment;
-  /// A path, or Newick text.
-  std::string tree;
-  bool tree_is_text = false;
+  /// Only a search may have none.
+  std::optional<TreeSource> tree;
   /// With partitions, it serves those that name none.
   std::optional<Model> model;
+  /// For `compare`, in its place.
+  std::vector<Model> models;
+  /// By name. They replace the partitions' own.
+  std::map<std::string, Model> partition_models;
   std::vector<ListedPartition> partitions;
   std::optional<std::filesystem::path> partition_file;
   std::vector<std::string> linked;
@@ -80,7 +106,9 @@ struct Job {
   Request request;
   bool wants_prior_gradient = false;
   std::optional<bool> standard_errors;
+  bool wants_support = false;
   SamplerOptions sampler;
+  SearchKeys search;
   FileOptions files;
   EngineOptions options{.threads = 0};
   std::optional<std::uint64_t> seed;

@@ -23,9 +23,8 @@ struct Move {
   }
 
   /// A model may begin with the path of a matrix, or have one in its first braces.
-  void model_in(Json& object) const {
-    if (!object.contains("model")) return;
-    Json& name = object["model"].is_object() ? object["model"]["substitution"] : object["model"];
+  void model(Json& value) const {
+    Json& name = value.is_object() ? value["substitution"] : value;
     if (!name.is_string()) return;
     const std::string text = name;
     const std::size_t brace = text.find('{') + 1;
@@ -39,13 +38,15 @@ struct Move {
     }
   }
 
+  void model_in(Json& object) const {
+    if (object.contains("model")) model(object["model"]);
+  }
+
   fs::path from;
   fs::path to;
 };
 
-}  // namespace
-
-std::string reproduction(const Job& job, const Parameters& values, const fs::path& tree_file) {
+Json moved_job(const Job& job, const Parameters& values, const fs::path& tree_file) {
   Json root = Json::parse(job.text, nullptr, true, /*ignore_comments=*/true);
   const fs::path destination = fs::absolute(tree_file).parent_path();
   const Move keys{fs::current_path() / job.folder, destination};
@@ -63,18 +64,43 @@ std::string reproduction(const Job& job, const Parameters& values, const fs::pat
   if (root.contains("partitions") && root["partitions"].is_array()) {
     for (Json& partition : root["partitions"]) keys.model_in(partition);
   }
+  if (root.contains("partition_models")) {
+    for (Json& model : root["partition_models"]) keys.model(model);
+  }
   if (root.contains("clock") && root["clock"].contains("dates")) {
     keys.path_or_object(root["clock"]["dates"]);
   }
 
   if (!job.overrides.outputs.empty()) root["outputs"] = job.overrides.outputs;
   if (job.overrides.engine) root["engine"] = *job.overrides.engine;
-  root.erase("$schema");
+  for (const char* key : {"$schema", "models", "search"}) root.erase(key);
   root["format"] = kFormat;
   root["tree"] = tree_file.filename().string();
   root["parameters"] = parameters_json(values, "parameters");
   root["parameters"].erase(values.list()[0].name);
+  return root;
+}
+
+std::string text_of(const Json& root) {
   return root.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace
+
+std::string reproduction(const Job& job, const Parameters& values, const fs::path& tree_file) {
+  return text_of(moved_job(job, values, tree_file));
+}
+
+std::string reproduction(const Job& job, const Search& found, const fs::path& tree_file) {
+  Json root = moved_job(job, found.fit.parameters, tree_file);
+  // A partition file needs a model for those that name none, even if it is replaced.
+  if (!root.contains("model") || root["model"].is_null()) root["model"] = "auto";
+  for (const std::size_t i : found.chosen) {
+    const Partition& own = found.fit.posterior.likelihood().partitions()[i];
+    (own.name.empty() ? root["model"] : root["partition_models"][to_utf8(own.name)]) =
+        own.model.name();
+  }
+  return text_of(root);
 }
 
 }  // namespace felsen::job

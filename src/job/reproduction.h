@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 
+#include "felsen/search.h"
 #include "src/job/job.h"
 
 namespace felsen::job {
@@ -11,6 +12,9 @@ namespace felsen::job {
 /// The text of `job` with the flags that bear on its result, these values, and the tree of
 /// `tree_file`. It is to be stored beside that file, and its paths are relative to there.
 std::string reproduction(const Job& job, const Parameters& values,
+                         const std::filesystem::path& tree_file);
+/// The same with the models that were chosen.
+std::string reproduction(const Job& job, const Search& found,
                          const std::filesystem::path& tree_file);
 
 }  // namespace felsen::job

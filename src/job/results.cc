@@ -1,6 +1,9 @@
 #include "src/job/results.h"
 
+#include "felsen/io.h"
+#include "src/job/job.h"
 #include "src/job/json.h"
+#include "src/phylo/alphabet.h"
 
 namespace felsen::job {
 namespace {
@@ -26,7 +29,7 @@ Json matrix_json(const LabelledMatrix& matrix, std::string_view key) {
 Json by_site_json(const TreeResult& result, std::vector<double> SiteResults::* member,
                   std::string_view key) {
   Json list = Json::array();
-  for (const SitePlace& place : result.task.likelihood.sites()) {
+  for (const SitePlace& place : result.likelihood.sites()) {
     const std::vector<double>& own = result.evaluation.sites[place.partition].*member;
     list.push_back(own.empty() ? Json() : number_json(own[place.site], key));
   }
@@ -34,7 +37,7 @@ Json by_site_json(const TreeResult& result, std::vector<double> SiteResults::* m
 }
 
 Json site_classes_json(const TreeResult& result) {
-  const Likelihood& likelihood = result.task.likelihood;
+  const Likelihood& likelihood = result.likelihood;
   Json list = Json::array();
   for (const SitePlace& place : likelihood.sites()) {
     const std::span own(result.evaluation.sites[place.partition].classes);
@@ -46,16 +49,15 @@ Json site_classes_json(const TreeResult& result) {
 }
 
 Json ancestral_states_json(const TreeResult& result) {
-  const Task& task = result.task;
-  const std::size_t nodes = task.tree.root() + 1 - task.tree.tip_names().size();
-  const std::vector<SitePlace> places = task.likelihood.sites();
+  const std::size_t nodes = result.tree.root() + 1 - result.tree.tip_names().size();
+  const std::vector<SitePlace> places = result.likelihood.sites();
   Json all = Json::array();
   for (std::size_t node = 0; node < nodes; ++node) {
     Json& sites = all.emplace_back(Json::array());
     for (const SitePlace& place : places) {
       const std::span posteriors(result.evaluation.sites[place.partition].ancestral_states);
       const std::size_t states =
-          task.likelihood.partitions()[place.partition].patterns.state_count();
+          result.likelihood.partitions()[place.partition].patterns.state_count();
       const std::size_t start = node * (posteriors.size() / nodes) + place.site * states;
       sites.push_back(numbers_json(posteriors.subspan(start, states), "ancestral_states"));
     }
@@ -75,12 +77,12 @@ void add_tree(const Tree& tree, Json& object) {
 }
 
 Json evaluation_json(const TreeResult& result) {
-  const auto& [task, parameters, request, evaluation, root_date] = result;
-  Json object = start_result(task.index, task.tree.name());
+  const auto& [index, tree, likelihood, parameters, request, evaluation, root_date] = result;
+  Json object = start_result(index, tree.name());
   object["log_likelihood"] = number_json(evaluation.log_likelihood, "log_likelihood");
   if (evaluation.log_prior) object["log_prior"] = number_json(*evaluation.log_prior, "log_prior");
   if (root_date) object["root_date"] = number_json(*root_date, "root_date");
-  add_tree(task.tree, object);
+  add_tree(tree, object);
   object["parameters"] = parameters_json(parameters, "parameters");
   if (request.gradient) object["gradient"] = parameters_json(evaluation.gradient, "gradient");
   if (evaluation.prior_gradient) {
@@ -105,6 +107,56 @@ Json evaluation_json(const TreeResult& result) {
   }
   if (request.ancestral_states) object["ancestral_states"] = ancestral_states_json(result);
   return object;
+}
+
+Json numbers_or_nulls(std::span<const double> numbers) {
+  Json list = Json::array();
+  for (const double x : numbers) list.push_back(number_or_null(x));
+  return list;
+}
+
+void add_support(const BranchSupport& support, Json& object) {
+  for (const auto& [key, values] :
+       {std::pair("sh_alrt", &support.sh_alrt), std::pair("abayes", &support.abayes),
+        std::pair("bootstrap", &support.bootstrap), std::pair("transfer", &support.transfer)}) {
+    if (!values->empty()) object["support"][key] = numbers_or_nulls(*values);
+  }
+}
+
+Json fit_json(std::size_t index, const Fit& fitted, const FitOptions& asked) {
+  const Posterior& posterior = fitted.posterior;
+  const Request request = fitted.evaluation ? asked.request : Request();
+  const PosteriorEvaluation at = fitted.evaluation ? *fitted.evaluation : posterior.evaluate();
+  Json object = evaluation_json({index, posterior.tree(), posterior.likelihood(), fitted.parameters,
+                                 request, at, fitted.root_date});
+  object["tree"] = to_utf8(to_newick(fitted.tree));
+  object["converged"] = fitted.converged;
+  object["iterations"] = fitted.iterations;
+  Json errors = fitted.standard_errors ? Json::object() : Json();
+  const Parameters listed = fitted.standard_errors.value_or(Parameters());
+  for (const Parameter& parameter : listed.list()) {
+    errors[to_utf8(parameter.name)] = shaped_like(parameter, numbers_or_nulls(parameter.values));
+  }
+  object["standard_errors"] = std::move(errors);
+  object["notes"] = texts_json(fitted.notes);
+  object["free_parameters"] = fitted.criteria.free_parameters;
+  object["aic"] = number_or_null(fitted.criteria.aic);
+  object["aicc"] = number_or_null(fitted.criteria.aicc);
+  object["bic"] = number_or_null(fitted.criteria.bic);
+  add_support(fitted.support, object);
+  if (asked.support) object["seed"] = asked.seed;
+  return object;
+}
+
+/// With the type of the data that they read.
+void add_models(const Likelihood& likelihood, Json& object) {
+  for (const Partition& partition : likelihood.partitions()) {
+    const std::string name = to_utf8(partition.name);
+    (name.empty() ? object["model"] : object["partition_models"][name]) =
+        to_utf8(partition.model.name());
+    (name.empty() ? object["type"] : object["partition_types"][name]) =
+        name_of(partition.patterns.alphabet().type);
+  }
 }
 
 Json distribution_json(const Distribution& distribution) {
@@ -153,20 +205,40 @@ std::string to_json(const TreeResult& result, bool is_indented) {
   return line_of(evaluation_json(result), is_indented);
 }
 
-std::string to_json(const TreeResult& result, const Fit& fitted, bool is_indented) {
-  Json object = evaluation_json(result);
-  object["tree"] = to_utf8(to_newick(fitted.tree));
-  object["converged"] = fitted.converged;
-  object["iterations"] = fitted.iterations;
-  Json errors = fitted.standard_errors ? Json::object() : Json();
-  const Parameters listed = fitted.standard_errors.value_or(Parameters());
-  for (const Parameter& parameter : listed.list()) {
-    Json list;
-    for (const double error : parameter.values) list.push_back(number_or_null(error));
-    errors[to_utf8(parameter.name)] = shaped_like(parameter, std::move(list));
+std::string to_json(std::size_t index, const Fit& fitted, const FitOptions& asked,
+                    bool is_indented) {
+  return line_of(fit_json(index, fitted, asked), is_indented);
+}
+
+std::string to_json(const Search& found, FitOptions asked, bool is_indented) {
+  asked.seed = found.seed;
+  Json object = fit_json(0, found.fit, asked);
+  add_models(found.fit.posterior.likelihood(), object);
+  object["seed"] = found.seed;
+  object["start_log_likelihoods"] = numbers_json(found.start_log_likelihoods, "a start's value");
+  if (!found.replicates.empty()) object["replicates"] = found.replicates.size();
+  return line_of(object, is_indented);
+}
+
+std::string to_json(std::size_t index, const ComparedModel& model, const FitOptions& asked,
+                    bool is_indented) {
+  Json object = fit_json(0, model.fit, asked);
+  object["model_index"] = index;
+  add_models(model.fit.posterior.likelihood(), object);
+  object["tests"] = Json::array();
+  for (const auto& [null, degrees, p_value] : model.tests) {
+    object["tests"].push_back({{"null", null}, {"degrees", degrees}, {"p_value", p_value}});
   }
-  object["standard_errors"] = std::move(errors);
-  object["notes"] = texts_json(fitted.notes);
+  return line_of(object, is_indented);
+}
+
+std::string to_json(std::size_t index, const ComparedTree& tree, const FitOptions& asked,
+                    bool is_indented) {
+  Json object = fit_json(index, tree.fit, asked);
+  object["seed"] = asked.seed;
+  object["bp"] = number_or_null(tree.tests.bp);
+  object["sh"] = number_or_null(tree.tests.sh);
+  object["au"] = number_or_null(tree.tests.au);
   return line_of(object, is_indented);
 }
 

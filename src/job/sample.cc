@@ -1,7 +1,5 @@
 #include "felsen/sample.h"
 
-#include <random>
-
 #include "felsen/report.h"
 #include "src/job/commands.h"
 #include "src/job/files.h"
@@ -9,10 +7,6 @@
 
 namespace felsen::job {
 namespace {
-
-std::uint64_t drawn_seed(const ProcessGroup& processes) {
-  return std::stoull(processes.gather(std::to_string(std::random_device()()))[0]);
-}
 
 std::string sample_tree(const Task& task, const PosteriorOptions& model, const Job& job,
                         const Console& console) {
@@ -23,9 +17,8 @@ std::string sample_tree(const Task& task, const PosteriorOptions& model, const J
       (!task.is_one_of_many || std::filesystem::exists(files.path(".state")))) {
     options.resume_from = at_place("--resume", [&] { return read_checkpoint(files.path("")); });
   }
-  options.sampler.seed = job.seed              ? *job.seed
-                         : options.resume_from ? options.resume_from->options.seed
-                                               : drawn_seed(console.processes);
+  options.sampler.seed = options.resume_from && !job.seed ? options.resume_from->options.seed
+                                                          : seed_of(job, console.processes);
 
   std::vector<std::string> suffixes = TraceWriter::suffixes(job.sampler.chains);
   suffixes.insert(suffixes.end(), {".summary.tree", ".html"});

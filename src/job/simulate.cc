@@ -1,5 +1,3 @@
-#include <random>
-
 #include "felsen/simulate_partitions.h"
 #include "src/job/commands.h"
 #include "src/job/inputs.h"
@@ -13,7 +11,7 @@ void simulate(const Job& job, const Console& console) {
   at_place(trees.place(), [&] { require_lengths(tree); });
   if (trees.next()) tell(console.warn, "{}: only the first tree is used", trees.place());
 
-  const std::uint64_t seed = job.seed ? *job.seed : std::random_device()();
+  const std::uint64_t seed = seed_of(job, {});
   if (!job.seed) tell(console.warn, "no seed is given; --seed {} repeats this run", seed);
   Alignment declared;
   declare_type(job.alignment, declared);

@@ -11,6 +11,7 @@ felsen_library(
         "-falign-loops=32",
     ],
     visibility = [
+        "//src/analyses:__pkg__",
         "//src/likelihood:__pkg__",
         "//src/models:__pkg__",
         "//test:__subpackages__",

@@ -20,5 +20,6 @@ felsen_library(
         "//src/phylo",
         "//src/support",
         "@system_boost",
+        "@system_eigen",
     ],
 )

@@ -143,7 +143,17 @@ void WholeLikelihood::sum_over_processes(const std::vector<std::span<double>>& n
   }
 }
 
-std::vector<Values> WholeLikelihood::compute(
+std::vector<SubstitutionProcess> WholeLikelihood::processes_at(const Parameters& of_models) const {
+  ad::Values values = of_models.tensors();
+  values.insert(values.begin(), ad::Value());
+  std::vector<SubstitutionProcess> all;
+  for (const PartitionLikelihood& own : parts_) {
+    all.push_back(own.process(of_partition(all.size(), values), {}));
+  }
+  return all;
+}
+
+std::vector<ad::Values> WholeLikelihood::compute(
     Quantity quantity, const ad::Mask& marked, const Value& topology, Values parameters,
     Values direction, const std::function<bool(std::size_t)>& is_idle) const {
   pad_lengths(topology, parameters);

@@ -79,6 +79,9 @@ class WholeLikelihood {
     return own;
   }
 
+  /// Each partition's, on unmarked branches, at values that are like `model_parameters`.
+  std::vector<SubstitutionProcess> processes_at(const Parameters& of_models) const;
+
   /// What `PartitionLikelihood::compute` gives at concrete values, for each partition. `direction`
   /// is a list like `parameters`. A partition that `is_idle` is passed over.
   std::vector<ad::Values> compute(Quantity quantity, const ad::Mask& marked,

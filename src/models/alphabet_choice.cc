@@ -46,9 +46,26 @@ bool looks_like_dna(const Alignment& alignment) {
          });
 }
 
+/// Unless it is declared: DNA if every letter is a nucleotide code, and else protein. Digits are
+/// the states of characters.
+DataType type_shown(const Alignment& alignment) {
+  if (alignment.type) return *alignment.type;
+  const std::array<bool, 256> is_shown = symbols_shown(alignment);
+  if (is_shown['0'] && is_shown['1']) return states_shown(alignment) == 2 ? kBinary : kStandard;
+  const std::array<StateSet, 256> codes = character_table({kDna}, alignment);
+  for (char letter = 'A'; letter <= 'Z'; ++letter) {
+    if (is_shown.at(letter) && codes.at(letter) == 0) return kProtein;
+  }
+  return kDna;
+}
+
 }  // namespace
 
 Alphabet Model::alphabet_for(const Alignment& alignment, const Warn& warn) const {
+  if (is_to_be_chosen()) {
+    const DataType shown = type_shown(alignment);
+    return shown == kStandard ? Model{"Mk"}.alphabet_for(alignment, warn) : Alphabet{shown};
+  }
   const SubstitutionModel named = substitution_model_of(*this);
   DataType type = state_count ? kStandard : named.type;
   if (alignment.type && !state_count && named.is_generic) type = *alignment.type;

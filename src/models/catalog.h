@@ -30,6 +30,8 @@ const SubstitutionModel* find_substitution_model(std::string_view name);
 /// Null for `M0`, which is GY94 itself, and for any name that is not a model of selection.
 const SelectionModel* find_selection_model(std::string_view name);
 inline constexpr std::string_view kOneOmega = "M0";
+/// What stands for a model that a search is to choose.
+inline constexpr std::string_view kChosenModel = "auto";
 
 // These throw an `InputError` that names the nearest model.
 

@@ -105,7 +105,12 @@ FrequencyChoice choose_frequencies(const Model& model, const SubstitutionModel& 
   if (!is_given && method != kEqual) {
     counts = method == kModel ? substitution.published_frequencies : count_states();
   }
-  return {state_frequencies(std::move(counts), method, alphabet), is_given || method == kEstimate};
+  const int counted = method == kEmpirical ? static_cast<int>(counts.size()) - 1
+                      : method == kF3x4    ? 9
+                      : method == kF1x4    ? 3
+                                           : 0;
+  return {state_frequencies(std::move(counts), method, alphabet), is_given || method == kEstimate,
+          counted};
 }
 
 std::string hint_at_constant_frequencies(std::string_view name) {

@@ -21,6 +21,8 @@ struct FrequencyChoice {
   /// They sum to 1. For a parameter, they are its start unless the model gives one.
   std::vector<double> values;
   bool is_parameter;
+  /// If they are constants, how many free numbers they take from the data.
+  int counted = 0;
 };
 
 /// `count_states` is called if they come from data. Throws `InputError` if they do not suit the

@@ -255,6 +255,7 @@ class Parser {
 }  // namespace
 
 Model Model::parse(std::string_view text, const std::filesystem::path& folder) {
+  if (equal_ignoring_case(trimmed(text), kChosenModel)) return {std::string(kChosenModel)};
   return at_place("the model " + shown(text), [&] {
     const std::vector<Term> terms = split_terms(text);
     for (const Term& term : terms) {

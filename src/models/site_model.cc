@@ -66,14 +66,15 @@ SiteModel::SiteModel(const Model& model, const Alphabet& alphabet, const DataCou
     if (!table_.rows().back().is_given) table_.give(frequencies.name, choice.values);
   } else {
     frequencies_ = ad::tensor(choice.values);
+    counted_frequencies_ = choice.counted;
   }
 
   for (const Declaration& own : rate_model_->declare(categories_)) declare(own, model, warn);
   const Declaration invariant = declare_invariant();
-  has_invariant_ = model.has_invariant || model.values.contains(invariant.name);
+  has_invariant_ = model.has_invariant_sites();
   if (model.counts_invariant && !model.values.contains(invariant.name)) {
     if (!counts.constant_share) fail("+IC needs an alignment; give the share in braces after +I");
-    has_invariant_ = table_.add(invariant).is_held = true;
+    table_.add(invariant).is_held = true;
     at_place("+IC", [&] { table_.give(invariant.name, std::vector{counts.constant_share()}); });
   } else if (has_invariant_) {
     declare(invariant, model, warn);

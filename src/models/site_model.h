@@ -30,6 +30,8 @@ class SiteModel {
   int classes() const { return substitution_.classes; }
   /// How many marks it tells apart, with the 0 of unmarked branches.
   int marks() const { return substitution_.marks; }
+  /// How many free numbers its constant frequencies take from the data.
+  int counted_frequencies() const { return counted_frequencies_; }
   bool has_grid() const { return static_cast<bool>(substitution_.grid); }
 
   /// From one vector per parameter, and optionally an integer mark for each branch.
@@ -54,6 +56,7 @@ class SiteModel {
   Substitution substitution_;
   /// Unless they are a parameter.
   ad::Value frequencies_;
+  int counted_frequencies_ = 0;
   const RateModel* rate_model_;
   int categories_;
   bool has_invariant_;

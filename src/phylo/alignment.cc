@@ -9,6 +9,12 @@
 
 namespace felsen {
 
+std::vector<std::string> Alignment::names() const {
+  std::vector<std::string> all;
+  for (const Sequence& sequence : sequences) all.push_back(sequence.name);
+  return all;
+}
+
 void Alignment::validate() const {
   if (sequences.empty()) fail("{}: there are no sequences", source);
   if (sequences.size() > limits::kTaxa) fail("{}: there are over {} taxa", source, limits::kTaxa);

@@ -112,6 +112,42 @@ SitePatterns some_patterns(const SitePatterns& whole, std::size_t first, std::si
   return with_a_site_each(std::move(data));
 }
 
+SitePatterns some_taxa(const SitePatterns& whole, std::span<const int> taxa) {
+  const PatternData& all = PatternData::of(whole);
+  PatternData data{.alphabet = all.alphabet,
+                   .state_count = all.state_count,
+                   .weights = all.weights,
+                   .pattern_of_site = all.pattern_of_site,
+                   .partials = all.partials,
+                   .log_scales = all.log_scales,
+                   .columns = all.columns};
+  data.codes.reserve(taxa.size() * all.weights.size());
+  for (const int taxon : taxa) {
+    data.taxa.push_back(all.taxa[taxon]);
+    data.first_rows.push_back(all.first_rows[taxon]);
+    std::ranges::copy(all.codes_of(taxon), std::back_inserter(data.codes));
+  }
+  return std::move(data).finish();
+}
+
+SitePatterns reweighted(const SitePatterns& whole, std::span<const double> weights) {
+  const PatternData& all = PatternData::of(whole);
+  PatternData data{all.alphabet, all.state_count, all.taxa};
+  data.partials = all.partials;
+  data.first_rows = all.first_rows;
+  const auto append = [&](const auto& from, auto& to) {
+    for (std::size_t pattern = 0; pattern < from.size(); ++pattern) {
+      if (weights[pattern] > 0) to.push_back(from[pattern]);
+    }
+  };
+  append(weights, data.weights);
+  append(all.log_scales, data.log_scales);
+  for (std::size_t taxon = 0; taxon < all.taxa.size(); ++taxon) {
+    append(all.codes_of(taxon), data.codes);
+  }
+  return with_a_site_each(std::move(data));
+}
+
 SitePatterns with_a_row_each(const SitePatterns& like) {
   if (like.size() > limits::kPartialsPerTaxon) {
     fail("over {} patterns cannot each have partials of their own; split them",

@@ -47,6 +47,12 @@ struct PatternData {
 /// `count` patterns from `first` on, each as one site. For none, it has one of weight zero.
 SitePatterns some_patterns(const SitePatterns& whole, std::size_t first, std::size_t count);
 
+/// The same sites and patterns, which need no longer be distinct.
+SitePatterns some_taxa(const SitePatterns& whole, std::span<const int> taxa);
+
+/// The patterns whose new weights are not zero, each as one site.
+SitePatterns reweighted(const SitePatterns& whole, std::span<const double> weights);
+
 /// The same taxa and weights, with a row of partials for each taxon and pattern, in that order.
 /// Throws `InputError` if the patterns are too many.
 SitePatterns with_a_row_each(const SitePatterns& like);

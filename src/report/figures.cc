@@ -95,12 +95,12 @@ std::string framed(double width, double height, std::string_view title, const st
 
 std::string tree_figure(const Tree& tree, std::span<const double> places,
                         std::span<const std::pair<double, double>> intervals,
-                        std::string_view axis_title) {
+                        std::string_view axis_title, bool shows_inner_labels) {
   constexpr double kRow = 13;
   constexpr double kTop = 22;
   std::size_t longest = 0;
   for (const std::string& name : tree.tip_names()) longest = std::max(longest, name.size());
-  Axis x(20, kPageWidth - std::min(7.0 * longest + 20, kPageWidth / 2));
+  Axis x(shows_inner_labels ? 70 : 20, kPageWidth - std::min(7.0 * longest + 20, kPageWidth / 2));
   x.include(places);
   for (const auto& [low, high] : intervals) x.include(std::array{low, high});
 
@@ -113,6 +113,9 @@ std::string tree_figure(const Tree& tree, std::span<const double> places,
     y[node] = children.empty() ? bottom += kRow : (y[children.front()] + y[children.back()]) / 2;
     if (children.empty()) {
       marks += text_at(x(places[node]) + 4, y[node] + 4, "start", tree.labels()[node]) + "\n";
+    } else if (shows_inner_labels && !tree.labels()[node].empty()) {
+      marks += R"(<g class="support">)" +
+               text_at(x(places[node]) - 2, y[node] - 2, "end", tree.labels()[node]) + "</g>";
     } else if (!intervals.empty()) {
       marks += segment("interval", x(intervals[node].first), y[node], x(intervals[node].second),
                        y[node]);

@@ -14,7 +14,7 @@ namespace felsen::report {
 /// `places` has each node's place on the axis. `intervals` is empty, or has a range for each node.
 std::string tree_figure(const Tree& tree, std::span<const double> places,
                         std::span<const std::pair<double, double>> intervals,
-                        std::string_view axis_title);
+                        std::string_view axis_title, bool shows_inner_labels = false);
 
 /// A line for each chain.
 std::string trace_figure(std::string_view title, const std::vector<std::vector<double>>& chains);

@@ -17,6 +17,7 @@ th:first-child, td:first-child { text-align: left; padding-left: 0 }
 summary { cursor: pointer }
 svg { max-width: 100%; height: auto; font-size: 11px }
 svg text { fill: #1c2430; white-space: pre }
+.support text { fill: #b34700; font-size: 9px }
 .grid { stroke: #e3e7ec }
 .line { stroke: #1c2430; fill: none }
 .interval { stroke: #2b7bba; stroke-opacity: .35; stroke-width: 6 }

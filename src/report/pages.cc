@@ -9,7 +9,7 @@
 #include "src/analyses/posterior/joint_model.h"
 #include "src/phylo/lengths.h"
 #include "src/report/figures.h"
-#include "src/report/page.h"
+#include "src/report/fit_page.h"
 #include "src/report/selection.h"
 #include "src/support/fail.h"
 #include "src/support/strings.h"
@@ -22,6 +22,7 @@ using Row = std::vector<std::string>;
 
 constexpr std::size_t kMostUnfolded = 12;
 constexpr std::size_t kMostTraces = 24;
+constexpr const char* kLengthUnit = "substitutions per site";
 
 std::string figure(double x, int digits = 5) {
   return std::isfinite(x) ? fmt::format("{:.{}g}", x, digits) : "–";
@@ -81,7 +82,7 @@ void add_tree(Page& page, const JointModel& model, const Parameters& at,
   page.add_heading("Tree");
   if (!model.time_tree) {
     page.add_figure(report::tree_figure(model.tree, depths_of(model.tree, at.list()[0].values), {},
-                                        "substitutions per site"));
+                                        kLengthUnit));
     return;
   }
   const TimeTree& times = *model.time_tree;
@@ -99,6 +100,14 @@ void add_tree(Page& page, const JointModel& model, const Parameters& at,
   if (!bars.empty()) page.add_paragraph(bar_meaning);
   page.add_figure(report::tree_figure(model.tree, places, intervals,
                                       times.present() ? "year" : "time, from the youngest tip"));
+}
+
+/// In the order of the tree's labels.
+std::string measures_in(const BranchSupport& support) {
+  std::vector<std::string> names;
+  if (!support.sh_alrt.empty()) names = {"SH-aLRT in percent", "aBayes"};
+  if (!support.bootstrap.empty()) names.emplace_back("the bootstrap in percent");
+  return join(names, " / ");
 }
 
 void add_root_to_tip(Page& page, const JointModel& model, const std::optional<RootToTip>& line) {
@@ -146,7 +155,7 @@ void add_traces(Page& page, const JointModel& model, const Sample& sampled) {
 
 }  // namespace
 
-std::string to_html(const Fit& fitted, std::string_view title) {
+Page report::fit_page(const Fit& fitted, std::string_view title) {
   const JointModel& model = JointModel::of(fitted.posterior);
   std::string outcome = fmt::format("The fit {} after {} iterations, at the log-likelihood {:.4f}",
                                     fitted.converged ? "converged" : "ended without converging",
@@ -176,8 +185,19 @@ std::string to_html(const Fit& fitted, std::string_view title) {
     const double margin = 1.96 * error_of(0, i);
     bars.push_back({std::max(first[i] - margin, 0.0), first[i] + margin});
   }
-  add_tree(page, model, model.parameters, bars, "Bars reach 1.96 standard errors each way.");
-  return page.html();
+  if (const std::string measures = measures_in(fitted.support); !measures.empty()) {
+    page.add_heading("Tree");
+    page.add_paragraph("Branches show " + measures + ".");
+    page.add_figure(tree_figure(fitted.tree, depths_of(fitted.tree, fitted.tree.lengths()), {},
+                                kLengthUnit, true));
+  } else {
+    add_tree(page, model, model.parameters, bars, "Bars reach 1.96 standard errors each way.");
+  }
+  return page;
+}
+
+std::string to_html(const Fit& fitted, std::string_view title) {
+  return report::fit_page(fitted, title).html();
 }
 
 std::string to_html(const Sample& sampled, std::string_view title) {

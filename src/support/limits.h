@@ -29,6 +29,8 @@ inline constexpr std::size_t kHessianRows = 10'000;
 inline constexpr std::size_t kResultEntries = 500'000'000;
 inline constexpr int kPathDepth = 20;
 inline constexpr std::size_t kChains = 256;
+/// The starts of a search, or the replicates of its bootstrap.
+inline constexpr std::size_t kClimbs = 100'000;
 inline constexpr std::size_t kGridIntervals = 1000;
 /// Of a regular expression.
 inline constexpr std::size_t kPatternBytes = 2000;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <numbers>
+#include <utility>
 
 namespace felsen {
 
@@ -25,6 +26,16 @@ class Random {
 
   /// Above 0 and below 1.
   double uniform() { return (static_cast<double>(bits() >> 12U) + 0.5) * 0x1p-52; }
+
+  /// From 0 on. `count` must be far below 2^64.
+  std::uint64_t below(std::uint64_t count) {
+    return static_cast<std::uint64_t>(static_cast<__uint128_t>(bits()) * count >> 64U);
+  }
+
+  template <class List>
+  void shuffle(List& list) {
+    for (std::size_t i = 1; i < list.size(); ++i) std::swap(list[i], list[below(i + 1)]);
+  }
 
   double normal() {
     const double radius = std::sqrt(-2 * std::log(uniform()));

@@ -38,7 +38,7 @@ TEST(Schema, AcceptsTheExamplesButNotTheirMisspellings) {
     const json job = json::parse(std::ifstream(path));
     EXPECT_TRUE(is_valid(job)) << path;
     for (const char* patch :
-         {R"({"tree": null})", R"({"output": []})", R"({"outputs": ["gradients"]})",
+         {R"({"tree": 1})", R"({"output": []})", R"({"outputs": ["gradients"]})",
           R"({"model": {"substitution": "HKY", "kappa": -1}})"}) {
       json changed = job;
       changed.merge_patch(json::parse(patch));

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <iostream>
+#include <map>
 
 #include "felsen/version.h"
 #include "src/job/help.h"
@@ -21,17 +22,19 @@ class CommandLine {
  public:
   CommandLine() {
     describe_evaluate();
+    describe_search();
     describe_fit();
+    describe_compare();
     describe_sample();
     describe_simulate();
     app.add_subcommand("models", "List the models, clocks and tree priors, with their parameters");
     app.add_subcommand("schema", "Print the JSON schema of jobs");
-    app.footer("Example:\n  felsen evaluate data/dna.json");
+    app.footer("Example:\n  felsen search --alignment data/dna.fasta");
     app.set_version_flag("--version", "felsen " FELSEN_VERSION);
     app.require_subcommand(0, 1);
   }
 
-  CLI::App app{"The likelihood of phylogenetic trees, and its exact derivatives.", "felsen"};
+  CLI::App app{"Phylogenetic trees by their likelihood, and its exact derivatives.", "felsen"};
   std::string path;
   job::Overrides flags;
   job::FileOptions files;
@@ -47,7 +50,12 @@ class CommandLine {
       command->add_option("--engine", flags.engine, "native, the default, or graph or eager");
     }
     command->add_option("--tree", flags.tree, "A Newick or NEXUS file, or Newick text");
-    command->add_option("--model", flags.model, "A model string, such as GTR+F+I+G4");
+    if (name == "compare") {
+      command->add_option("--model", flags.models, "A model string; repeat it for several")
+          ->allow_extra_args(false);
+    } else {
+      command->add_option("--model", flags.model, "A model string, such as GTR+F+I+G4");
+    }
     command->add_option("--threads", flags.threads, "0, the default, is one per core")
         ->type_name("N");
     command->add_option("--seed", flags.seed, "The seed of random numbers")->type_name("N");
@@ -65,6 +73,18 @@ class CommandLine {
         ->type_name("NAME")
         ->delimiter(',')
         ->allow_extra_args(false);
+  }
+
+  void add_fit_outputs(CLI::App* command) {
+    add_outputs(command, "support, standard_errors, positive_selection, ");
+    command->add_flag("--no-standard-errors", flags.skips_standard_errors,
+                      "Leave them out, which saves time");
+  }
+
+  void add_resume(CLI::App* command, CLI::Option* prefix) {
+    command->add_flag("--resume", files.resumes, "Go on from such files")
+        ->needs(prefix)
+        ->excludes("--overwrite");
   }
 
   CLI::Option* add_prefix(CLI::App* command, const std::string& what) {
@@ -88,11 +108,39 @@ class CommandLine {
         "--compute gradient");
   }
 
+  void describe_search() {
+    CLI::App* command = add_command("search", "Find the tree of highest likelihood, and its model");
+    command->get_option("--tree")->description("A tree to start from");
+    command->get_option("--model")->description("A model string; by default it is chosen by BIC");
+    command->add_option("--starts", flags.starts, "Independent climbs, by default 1")
+        ->type_name("N");
+    command->add_option("--bootstrap", flags.bootstrap, "Replicates, such as 100")->type_name("N");
+    command->add_option("--constraint", flags.constraint, "A tree whose clades must be kept");
+    command
+        ->add_option("--outgroup", flags.outgroup, "Taxa to write first; repeat it, or use commas")
+        ->type_name("NAME")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    add_fit_outputs(command);
+    add_resume(command, add_prefix(command, "the tree, a job for it, the models and an HTML page"));
+    command->footer(
+        "Examples:\n  felsen search --alignment data/dna.fasta\n"
+        "  felsen search --alignment data/protein.fasta --model LG+G4 --compute support "
+        "--bootstrap 20");
+  }
+
+  void describe_compare() {
+    CLI::App* command = add_command("compare", "Test models on one tree, or trees under one model");
+    add_fit_outputs(command);
+    command->footer(
+        "Examples:\n  felsen compare --alignment data/dna.fasta --tree data/tree.nwk --model HKY "
+        "--model GTR\n"
+        "  felsen compare --alignment data/dna.fasta --tree data/trees.nwk --model HKY+G4");
+  }
+
   void describe_fit() {
     CLI::App* command = add_command("fit", "Estimate lengths, dates and models by their maximum");
-    add_outputs(command, "standard_errors, positive_selection, ");
-    command->add_flag("--no-standard-errors", flags.skips_standard_errors,
-                      "Leave them out, which saves time");
+    add_fit_outputs(command);
     CLI::Option* prefix = add_prefix(command, "the tree, a job at the optimum and an HTML page");
     command->add_flag("--mcmctree", files.wants_mcmctree, "Also write in.BV and its rooted tree")
         ->needs(prefix);
@@ -108,10 +156,7 @@ class CommandLine {
     command->add_option("--chains", flags.chains, "By default 4, or 1 for advi")->type_name("N");
     command->add_option("--warmup", flags.warmup, "By default 1000")->type_name("N");
     command->add_option("--draws", flags.draws, "Per chain, by default 1000")->type_name("N");
-    CLI::Option* prefix = add_prefix(command, "logs, trees, a summary tree and an HTML page");
-    command->add_flag("--resume", files.resumes, "Go on from such files")
-        ->needs(prefix)
-        ->excludes("--overwrite");
+    add_resume(command, add_prefix(command, "logs, trees, a summary tree and an HTML page"));
     command->footer("Example:\n  felsen sample data/dna.json --chains 2 --draws 300");
   }
 
@@ -153,6 +198,8 @@ int run_command(int argc, char** argv, const ProcessGroup& processes) {
   }
 
   kernels::simd_target();  // A wrong FELSEN_SIMD is no fault of a file.
+  if (name == "search") line.flags.needs = job::Needs::kOnlyData;
+  if (name == "compare") line.flags.needs = job::Needs::kAnyModels;
   job::Job work = job::read_job(line.path, line.flags, processes);
   work.files = line.files;
   if (processes.size > 1 && work.options.threads == 0) work.options.threads = 1;
@@ -162,8 +209,13 @@ int run_command(int argc, char** argv, const ProcessGroup& processes) {
   }
   // Several processes would hear of a signal at different steps.
   if (name != "evaluate" && processes.size == 1) console.begins_analysis = catch_interrupts;
-  const auto command = name == "fit" ? job::fit : name == "sample" ? job::sample : job::evaluate;
-  const bool is_clean = command(work, console);
+  const std::map<std::string, bool (*)(const job::Job&, const job::Console&)> commands = {
+      {"evaluate", job::evaluate},
+      {"search", job::search},
+      {"fit", job::fit},
+      {"compare", job::compare},
+      {"sample", job::sample}};
+  const bool is_clean = commands.at(name)(work, console);
   return is_interrupted() ? kInterrupted : is_clean ? 0 : kBadInput;
 }
 

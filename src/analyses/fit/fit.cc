@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "src/analyses/branch_support/interchanges.h"
+#include "src/analyses/fit/criteria.h"
 #include "src/analyses/fit/mode.h"
 #include "src/analyses/fit/standard_errors.h"
 #include "src/analyses/fit/start.h"
@@ -47,7 +49,24 @@ void add_standard_errors(Fit& fitted, const FitOptions& options, const Monitor& 
   }
 }
 
+void add_support(Fit& fitted, const FitOptions& options, const Monitor& monitor) {
+  if (!options.support) return;
+  show_progress(monitor, "testing the branches");
+  const Likelihood& likelihood = fitted.posterior.likelihood();
+  const auto add = [&] {
+    fitted.support = test_branches(likelihood, fitted.tree, fitted.parameters, options.seed);
+    fitted.tree = fitted.support.labelled(fitted.tree);
+  };
+  if (!unless_cancelled(monitor, likelihood.processes(), add)) {
+    fitted.notes.emplace_back("The branches are not tested, since the run was interrupted.");
+  }
+}
+
 void require_within_limits(const JointModel& model, const FitOptions& options) {
+  if (options.support) {
+    if (model.time_model) fail("support is for the unrooted tree; fit that without the clock");
+    require_testable(model.likelihood);
+  }
   Request request = options.request;
   request.hessian = request.hessian || options.standard_errors.value_or(false);
   require_suitable(request, model.parameters);
@@ -133,6 +152,7 @@ Fit fit(const Likelihood& likelihood, const Tree& tree, const PosteriorOptions& 
 
   warn_of_marks(joint, monitor.warn);
 
+  const int free_parameters = count_free_parameters(joint);
   std::vector<std::string> notes = hold_units(joint);
   if (const std::vector<std::string> bounded = estimates_on_bounds(joint); !bounded.empty()) {
     tell(monitor.warn, "these estimates lie on a boundary of the model: {}", shown_list(bounded));
@@ -154,11 +174,14 @@ Fit fit(const Likelihood& likelihood, const Tree& tree, const PosteriorOptions& 
              .converged = mode.converged,
              .iterations = mode.iterations,
              .notes = std::move(notes),
-             .root_to_tip = std::move(root_to_tip)};
+             .root_to_tip = std::move(root_to_tip),
+             .criteria = criteria_of(at.log_likelihood, free_parameters,
+                                     JointModel::of(posterior).site_count())};
   const auto answer = [&] {
     fitted.evaluation = posterior.evaluate(options.request, options.prior_gradient);
   };
   unless_cancelled(monitor, likelihood.processes(), answer);
+  add_support(fitted, options, monitor);
   add_standard_errors(fitted, options, monitor);
   return fitted;
 }

@@ -49,7 +49,7 @@ class ModeFinder {
   ModeFinder(JointModel& model, MaximizeOptions options)
       : model_(model), options_(std::move(options)) {}
 
-  LocalMaximum run() {
+  LocalMaximum run(bool tries_other_lengths) {
     LocalMaximum best = settle();
     for (std::size_t number = 0; goes_on(0, best.value); ++number) {
       const Parameters found = model_.parameters;
@@ -67,7 +67,7 @@ class ModeFinder {
     }
     const MaximizeOptions probing{
         .goes_on = [&](std::size_t, double) { return goes_on(0, best.value); }};
-    if (!model_.time_model && best.converged && !is_stopped_ && try_other_lengths(model_, probing))
+    if (tries_other_lengths && best.converged && !is_stopped_ && try_other_lengths(model_, probing))
       best = settle();
     best.iterations = iterations_;
     return best;
@@ -169,7 +169,11 @@ class ModeFinder {
 }  // namespace
 
 LocalMaximum find_mode(JointModel& model, MaximizeOptions options) {
-  return ModeFinder(model, std::move(options)).run();
+  return ModeFinder(model, std::move(options)).run(!model.time_model);
+}
+
+LocalMaximum find_mode_of_models(JointModel& model, MaximizeOptions options) {
+  return ModeFinder(model, std::move(options)).run(false);
 }
 
 }  // namespace felsen

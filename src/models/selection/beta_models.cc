@@ -89,10 +89,11 @@ OmegaClasses beta_and_neutral(const Model& /*model*/) {
 }  // namespace
 
 void add_beta_models(Catalog& catalog) {
-  catalog.selection.insert(catalog.selection.end(),
-                           {{"M7", "ten classes from a beta distribution", beta_alone},
-                            {"M8", "those, and sites under positive selection", beta_and_positive},
-                            {"M8a", "those ten, and neutral sites", beta_and_neutral}});
+  catalog.selection.insert(
+      catalog.selection.end(),
+      {{"M7", "ten classes from a beta distribution", beta_alone},
+       {"M8", "those, and sites under positive selection", beta_and_positive, {"M7", "M8a"}},
+       {"M8a", "those ten, and neutral sites", beta_and_neutral, {"M7"}}});
 }
 
 }  // namespace felsen

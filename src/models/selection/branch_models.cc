@@ -97,9 +97,12 @@ OmegaClasses neutral_branch_site(const Model& /*model*/) {
 void add_branch_models(Catalog& catalog) {
   catalog.selection.insert(
       catalog.selection.end(),
-      {{"branch", "an omega for each mark", by_mark},
-       {"A", "M1a, with some sites under positive selection on the branches #1", branch_site},
-       {"A1", "the same with those sites neutral there", neutral_branch_site}});
+      {{"branch", "an omega for each mark", by_mark, {"M0"}},
+       {"A",
+        "M1a, with some sites under positive selection on the branches #1",
+        branch_site,
+        {"M1a", "A1"}},
+       {"A1", "the same with those sites neutral there", neutral_branch_site, {"M1a"}}});
 }
 
 }  // namespace felsen

@@ -38,6 +38,8 @@ struct SelectionModel {
   std::string name;
   std::string summary;
   std::function<OmegaClasses(const Model&)> classes;
+  /// The names of all that are special cases of it.
+  std::vector<std::string_view> nested;
 };
 
 /// GY94 with those classes. Its parameters are `kappa`, then theirs.

@@ -63,8 +63,8 @@ void add_site_models(Catalog& catalog) {
   catalog.selection.insert(
       catalog.selection.end(),
       {{"M1a", "purifying and neutral sites", nearly_neutral},
-       {"M2a", "those, and sites under positive selection", positive_selection},
-       {"M3", "three classes of any omegas", discrete}});
+       {"M2a", "those, and sites under positive selection", positive_selection, {"M0", "M1a"}},
+       {"M3", "three classes of any omegas", discrete, {"M0", "M1a", "M2a"}}});
 }
 
 }  // namespace felsen

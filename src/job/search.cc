@@ -1,0 +1,79 @@
+#include "felsen/search.h"
+
+#include "felsen/report.h"
+#include "src/job/commands.h"
+#include "src/job/files.h"
+#include "src/job/inputs.h"
+#include "src/job/reproduction.h"
+#include "src/job/results.h"
+
+namespace felsen::job {
+namespace {
+
+std::optional<Tree> load_tree(const std::optional<TreeSource>& source, const std::string& key,
+                              const Job& job, const Warn& warn) {
+  if (!source) return std::nullopt;
+  TreeReader trees = open_trees(*source, job.name + ": " + key, warn);
+  std::optional<Tree> first = trees.next();
+  if (trees.next()) tell(warn, "{}: only the first tree is used", trees.place());
+  return first;
+}
+
+std::vector<Partition> load_all_taxa(const Job& job, const Warn& warn) {
+  const auto [alignment, specs] = load_alignment(job, {}, warn);
+  return make_partitions(alignment, alignment.names(), specs, warn);
+}
+
+void write_files(const Files& files, const Job& job, const Search& found) {
+  const Fit& fitted = found.fit;
+  files.write(".nwk", to_newick(fitted.tree) + "\n");
+  files.write(".job.json", reproduction(job, found, files.path(".nwk")));
+  files.write(".models.tsv", models_table(found));
+  files.write(".html", to_html(found, "felsen search: " + files.name()));
+  if (found.replicates.empty()) return;
+  files.write(".transfer.nwk", to_newick(fitted.support.labelled_by_transfer(fitted.tree)) + "\n");
+  std::string trees;
+  for (const Tree& tree : found.replicates) trees += to_newick(tree) + "\n";
+  files.write(".bootstrap.nwk", trees);
+}
+
+}  // namespace
+
+bool search(const Job& job, const Console& console) {
+  SearchOptions options{
+      .starts = job.search.starts,
+      .bootstrap = job.search.bootstrap,
+      .seed = job.files.resumes ? job.seed : seed_of(job, console.processes),
+      .start = load_tree(job.tree, "tree", job, console.warn),
+      .constraint = load_tree(job.search.constraint, "constraint", job, console.warn),
+      .outgroup = job.search.outgroup,
+      .model = job.posterior,
+      .engine = job.options,
+      .processes = console.processes,
+      .fit = fit_options_of(job, console.processes)};
+  const std::vector<Partition> partitions = load_all_taxa(job, console.warn);
+
+  const Files files(job, console.processes);
+  if (job.files.resumes) {
+    options.resume_from =
+        at_place("--resume", [&] { return Text::open(files.path(".state")).read_all(); });
+    if (options.resume_from.empty()) fail("--resume: {} is empty", files.path(".state").string());
+  }
+  std::vector<std::string> suffixes = {".state", ".nwk", ".job.json", ".models.tsv", ".html"};
+  if (options.bootstrap > 0) suffixes.insert(suffixes.end(), {".transfer.nwk", ".bootstrap.nwk"});
+  files.claim(suffixes, job.files.may_overwrite || job.files.resumes);
+  if (files) options.save = [&](const std::string& state) { files.write(".state", state); };
+
+  console.begins_analysis();
+  const Search found =
+      at_place(job.name, [&] { return felsen::search(partitions, options, console.monitor()); });
+  if (console.is_interrupted()) {
+    tell(console.warn, "interrupted: this is the best tree so far{}",
+         files && std::filesystem::exists(files.path(".state")) ? ", and --resume goes on" : "");
+  }
+  console.write(to_json(found, options.fit, console.is_terminal));
+  if (files) write_files(files, job, found);
+  return true;
+}
+
+}  // namespace felsen::job
