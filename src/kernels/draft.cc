@@ -224,7 +224,7 @@ constexpr DraftKernels kKernels = {kLanes, Draft<kRows>::send, Draft<kRows>::exp
                                    Draft<kRows>::slopes};
 
 DraftKernels choose_draft_kernels(std::size_t states) {
-  return states <= 4 ? kKernels<4> : kKernels<0>;
+  return states <= 4 ? kKernels<4> : states == 20 ? kKernels<20> : kKernels<0>;
 }
 
 }  // namespace

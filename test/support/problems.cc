@@ -58,6 +58,12 @@ Alignment random_alignment(Random& random, const Tree& tree, std::size_t sites,
   return alignment;
 }
 
+Alignment simulated(const Tree& tree, const std::string& model, std::size_t sites,
+                    std::uint64_t seed) {
+  const Model parsed = Model::parse(model);
+  return simulate(tree, parsed, parsed.alphabet_for({}), sites, seed);
+}
+
 Evaluation evaluate(const Alignment& alignment, const Tree& tree, const std::string& model,
                     const Request& request, const EngineOptions& options) {
   const Likelihood likelihood(alignment, tree, Model::parse(model), options);

@@ -26,6 +26,10 @@ Tree ladder(int tips, double length);
 Alignment random_alignment(Random& random, const Tree& tree, std::size_t sites,
                            std::string_view letters = "AAACCGGTTRN-");
 
+/// In the alphabet that the model has by itself.
+Alignment simulated(const Tree& tree, const std::string& model, std::size_t sites,
+                    std::uint64_t seed);
+
 Evaluation evaluate(const Alignment& alignment, const Tree& tree, const std::string& model,
                     const Request& request = {}, const EngineOptions& options = {});
 

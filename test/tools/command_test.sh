@@ -23,7 +23,7 @@ expect 0 "$out" "$value" '$felsen evaluate --alignment <(gzip <data/dna.fasta) -
 expect 0 "$err" '--seed' '$felsen simulate --tree "(a:1,b:1);" --model JC --sites 5'
 
 # Each example in the help runs.
-for command in "" evaluate fit sample simulate; do
+for command in "" evaluate search fit compare sample simulate; do
   expect 0 "$out" Example '$felsen $command --help'
   while read -r example; do
     expect 0 "$out" alder "\$felsen $example"
@@ -45,9 +45,20 @@ expect 2 "$err" '--overwrite or --resume' '$felsen sample data/dna.json --prefix
 expect 2 "$err" 'requires --prefix' '$felsen fit data/dna.json --mcmctree'
 expect 0 "$run-fit.in.BV" Hessian '$felsen fit data/dated.json --prefix $run-fit --mcmctree'
 expect 0 "$run-fit.rooted.nwk" '16 1' true
+# Ctrl-C leaves a search's best tree, from which it goes on.
+search="search --alignment data/dna.fasta --model K80 --prefix $run-search"
+interrupt_search() {
+  "$felsen" $search --bootstrap 100000 &
+  until grep -qs '"replicates":\[{' "$run-search.state" || ! kill -0 $!; do sleep 0.1; done
+  kill -INT $!
+  wait $!
+}
+expect 130 "$run-search.nwk" alder interrupt_search
+expect 0 "$out" '"replicates":1' '$felsen $search --bootstrap 1 --resume'
 # The tutorial on selection.
 gene='--alignment data/gene.fasta --tree data/gene.nwk'
-expect 0 "$out" '"log_likelihood":-3443.30' '$felsen fit $gene --model GY94+M1a --no-standard-errors'
+expect 0 "$out" '"log_likelihood":-3443.30' '$felsen compare $gene --model GY94+M1a --model GY94+M2a --no-standard-errors'
+grep -q '"degrees":2,"p_value":1\.8[0-9]*e-17' "$out" || { echo "FAILED: the test of M2a" && failures=$((failures + 1)); }
 expect 0 "$out" '"log_likelihood":-3404.78' '$felsen fit $gene --model GY94+M2a --compute positive_selection --prefix $run-gene'
 expect 0 "$run-gene.html" '7 of the 200 codons' true
 

@@ -104,6 +104,19 @@ class MpiTest(unittest.TestCase):
                 self.assert_close(got["parameters"], want["parameters"], 1e-2)
                 self.assertEqual(Path(f"{prefix}.nwk").read_text().strip(), got["tree"])
 
+    def test_search_and_compare(self):
+        job = {"alignment": "data/dna.fasta", "seed": 1, "search": {"starts": 2, "bootstrap": 5}}
+        (want,) = self.results(0, "search", job=job)
+        trees = example("dna", model="K80", tree="data/trees.nwk", seed=1)
+        tests = [result["au"] for result in self.results(0, "compare", job=trees)]
+        for ranks in (2, 3):
+            (got,) = self.results(ranks, "search", job=job)
+            for key in ("model", "branches", "support", "start_log_likelihoods"):
+                self.assert_close(got[key], want[key], 1e-5)
+            self.assertAlmostEqual(got["log_likelihood"], want["log_likelihood"], delta=1e-2)
+            results = self.results(ranks, "compare", job=trees)
+            self.assert_close([result["au"] for result in results], tests, 1e-2)
+
     def test_sample(self):
         job = example("dna", model="K80", sampler={"chains": 2, "warmup": 150, "draws": 300})
         want = self.results(0, "sample", job=job)[0]["summary"]

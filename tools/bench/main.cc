@@ -12,6 +12,7 @@
 #include "tools/bench/machine.h"
 #include "tools/bench/measurements.h"
 #include "tools/bench/plot.h"
+#include "tools/bench/search.h"
 #include "tools/bench/selection.h"
 #include "tools/bench/timing.h"
 #include "tools/bench/updates.h"
@@ -27,6 +28,8 @@ struct Options {
   Files topologies;
   Files dated;
   Files selection;
+  Files searches;
+  std::vector<int> outbreaks;
   std::vector<std::tuple<std::string, std::string, std::string>> fits;
   std::string model;
   std::string libpll;
@@ -142,6 +145,14 @@ int run(int argc, char** argv) {
                  "An alignment of codons and a tree to fit beside codeml")
       ->type_name("ALIGNMENT TREE")
       ->allow_extra_args(false);
+  app.add_option("--search", options.searches,
+                 "An alignment and a model, or auto, to search beside IQ-TREE")
+      ->type_name("ALIGNMENT MODEL")
+      ->allow_extra_args(false);
+  app.add_option("--search-outbreak", options.outbreaks,
+                 "A number of genomes to search beside FastTree")
+      ->check(CLI::Range(4, 1'000'000))
+      ->allow_extra_args(false);
   app.add_option("--model", options.model,
                  "A reversible model for those files, in place of GTR+G4 and JC");
   app.add_option("--libpll", options.libpll,
@@ -152,7 +163,8 @@ int run(int argc, char** argv) {
   CLI11_PARSE(app, argc, argv);
   if (wants_all ||
       (options.sections.empty() && options.data.empty() && options.topologies.empty() &&
-       options.fits.empty() && options.dated.empty() && options.selection.empty())) {
+       options.fits.empty() && options.dated.empty() && options.selection.empty() &&
+       options.searches.empty() && options.outbreaks.empty())) {
     options.sections = sections;
   }
 
@@ -160,6 +172,8 @@ int run(int argc, char** argv) {
   // These measure memory in child processes, so they come while this one is small.
   report_fits(options.fits);
   report_selection(options.selection);
+  report_searches(options.searches);
+  report_outbreak_searches(options.outbreaks);
   if (options.wants("outbreak")) report_large_jobs();
   if (options.wants("growth")) report_growth(options.turns);
   const std::vector<Workload> workloads = workloads_of(options);

@@ -15,7 +15,7 @@ constexpr double kWorthwhile = 0.1;
 constexpr std::size_t kMostRoundsOfMoves = 10;
 constexpr std::size_t kMostKicksPerRound = 64;
 /// Kicks end when this many in a row, or twice the tree's regions, have gained nothing.
-constexpr std::size_t kFewestIdleKicks = 12;
+constexpr std::size_t kFewestIdleKicks = 16;
 constexpr std::size_t kMostIdleKicks = 60;
 constexpr std::size_t kMostKicksPerRegion = 8;
 
