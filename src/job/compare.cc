@@ -1,8 +1,12 @@
 #include "felsen/compare.h"
 
+#include <map>
+#include <ranges>
+
 #include "src/job/commands.h"
 #include "src/job/inputs.h"
 #include "src/job/results.h"
+#include "src/phylo/names.h"
 
 namespace felsen::job {
 namespace {
@@ -27,30 +31,58 @@ std::vector<Entry> read_entries(const Job& job, const Warn& warn) {
   }
 }
 
-/// For the tips of the entry's tree, which then has the marks that its names stand for.
-Likelihood load_likelihood(Job job, const std::optional<Model>& model, Entry& entry,
-                           const Console& console, Alignment& names) {
+PartitionedAlignment load_under(Job job, const std::optional<Model>& model, const Tree& tree,
+                                const Warn& warn) {
   job.model = model;
-  const auto [alignment, specs] = load_alignment(job, entry.tree.value().tip_names(), console.warn);
-  names = {{}, alignment.source};
-  for (const Sequence& sequence : alignment.sequences) names.sequences.push_back({sequence.name});
-  const Tree tree = with_marks_from_names(entry.tree.value(), names);
-  const std::vector<Partition> partitions = at_place(entry.place_or_error, [&] {
-    return make_partitions_for(alignment, tree, specs, console.warn);
-  });
+  return load_alignment(job, tree.tip_names(), warn);
+}
+
+Likelihood likelihood_of(const PartitionedAlignment& data, const Tree& tree, const Job& job,
+                         const Console& console) {
+  const std::vector<Partition> partitions =
+      make_partitions_for(data.alignment, tree, data.partitions, console.warn);
   return at_place(job.name,
                   [&] { return Likelihood(partitions, job.options, {}, console.processes); });
 }
 
-void compare_listed_models(const Job& job, Entry& entry, const Console& console) {
-  std::vector<std::optional<Model>> models(job.models.begin(), job.models.end());
-  if (models.empty()) models.push_back(job.model);
-  std::vector<Likelihood> likelihoods;
-  Alignment names;
-  for (const auto& model : models) {
-    likelihoods.push_back(load_likelihood(job, model, entry, console, names));
+/// Turns a fault in an entry's tree into its error.
+void check_each(std::vector<Entry>& entries, const std::function<void(Tree&)>& check) {
+  for (Entry& entry : entries) {
+    try {
+      if (entry.tree) check(*entry.tree);
+    } catch (const InputError& error) {
+      entry = {std::nullopt, entry.place_or_error + ": " + error.what()};
+    }
   }
-  const Tree tree = with_marks_from_names(entry.tree.value(), names);
+}
+
+/// The first of those that have the most usual number of tips. Throws if there is none.
+const Tree& typical_tree(const std::vector<Entry>& entries) {
+  std::map<std::size_t, int> counts;
+  for (const Entry& entry : entries) {
+    if (entry.tree) ++counts[entry.tree->tip_names().size()];
+  }
+  const Entry& best = *std::ranges::max_element(entries, {}, [&](const Entry& entry) {
+    return entry.tree ? counts[entry.tree->tip_names().size()] : 0;
+  });
+  if (!best.tree) throw InputError(best.place_or_error);
+  return *best.tree;
+}
+
+/// `first` is that of the first model.
+void compare_listed_models(const Job& job, const Tree& tree, const PartitionedAlignment& first,
+                           const Console& console) {
+  std::vector<Likelihood> likelihoods = {likelihood_of(first, tree, job, console)};
+  for (const Model& model : job.models | std::views::drop(1)) {
+    const PartitionedAlignment own = load_under(job, model, tree, console.warn);
+    const auto is_under_it = [&](const PartitionSpec& spec) {
+      return spec.model.name() == model.name();
+    };
+    if (std::ranges::none_of(own.partitions, is_under_it)) {
+      fail("{}: models serve the partitions that name none, and here all do", job.name);
+    }
+    likelihoods.push_back(likelihood_of(own, tree, job, console));
+  }
   const PosteriorOptions shared = load_posterior_options(job, tree, console.warn);
   const FitOptions options = fit_options_of(job, console.processes);
   console.begins_analysis();
@@ -62,26 +94,16 @@ void compare_listed_models(const Job& job, Entry& entry, const Console& console)
   }
 }
 
-bool compare_listed_trees(const Job& job, std::vector<Entry>& entries, Entry& first,
-                          const Console& console) {
-  if (job.models.size() > 1) {
-    fail("{}: compare takes many models or many trees, and this has both", job.name);
-  }
-  Alignment names;
-  const Likelihood likelihood =
-      load_likelihood(job, job.models.empty() ? job.model : job.models[0], first, console, names);
-  const PosteriorOptions model = load_posterior_options(job, first.tree.value(), console.warn);
+bool compare_listed_trees(const Job& job, std::vector<Entry>& entries,
+                          const PartitionedAlignment& data, const Console& console) {
+  const Tree typical = typical_tree(entries);
+  const Likelihood likelihood = likelihood_of(data, typical, job, console);
+  const PosteriorOptions model = load_posterior_options(job, typical, console.warn);
   std::vector<Tree> trees;
-  for (Entry& entry : entries) {
-    if (!entry.tree) continue;
-    try {
-      const Tree tree = with_marks_from_names(*entry.tree, names);
-      likelihood.topology(tree, console.warn);
-      trees.push_back(tree);
-    } catch (const InputError& error) {
-      entry = {std::nullopt, entry.place_or_error + ": " + error.what()};
-    }
-  }
+  check_each(entries, [&](const Tree& tree) {
+    likelihood.topology(tree, console.warn);
+    trees.push_back(tree);
+  });
   const FitOptions options = fit_options_of(job, console.processes);
   console.begins_analysis();
   const std::vector<ComparedTree> compared = at_place(job.name, [&] {
@@ -99,11 +121,17 @@ bool compare_listed_trees(const Job& job, std::vector<Entry>& entries, Entry& fi
 
 bool compare(const Job& job, const Console& console) {
   std::vector<Entry> entries = read_entries(job, console.warn);
-  const auto first =
-      std::ranges::find_if(entries, [](const Entry& entry) { return entry.tree.has_value(); });
-  if (first == entries.end()) throw InputError(entries.at(0).place_or_error);
-  if (entries.size() > 1) return compare_listed_trees(job, entries, *first, console);
-  compare_listed_models(job, *first, console);
+  if (entries.size() > 1 && job.models.size() > 1) {
+    fail("{}: compare takes many models or many trees, and this has both", job.name);
+  }
+  const PartitionedAlignment data = load_under(job, job.models.empty() ? job.model : job.models[0],
+                                               typical_tree(entries), console.warn);
+  check_each(entries, [&](Tree& tree) {
+    tree = with_marks_from_names(tree, data.alignment);
+    match_names(tree.tip_names(), data.alignment, {});
+  });
+  if (entries.size() > 1) return compare_listed_trees(job, entries, data, console);
+  compare_listed_models(job, typical_tree(entries), data, console);
   return true;
 }
 

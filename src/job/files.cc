@@ -58,4 +58,8 @@ void Files::write(std::string_view suffix, std::string_view content) const {
   if (is_written_here()) write_file(path(suffix), content);
 }
 
+void Files::remove(std::string_view suffix) const {
+  if (is_written_here()) fs::remove(path(suffix));
+}
+
 }  // namespace felsen::job

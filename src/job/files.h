@@ -30,6 +30,8 @@ class Files {
   /// or if one of these files exists and may not be replaced. Inputs never are.
   void claim(const std::vector<std::string>& suffixes, bool may_replace) const;
   void write(std::string_view suffix, std::string_view content) const;
+  /// If there is such a file.
+  void remove(std::string_view suffix) const;
 
  private:
   std::string prefix_;

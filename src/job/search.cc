@@ -30,7 +30,11 @@ void write_files(const Files& files, const Job& job, const Search& found) {
   files.write(".job.json", reproduction(job, found, files.path(".nwk")));
   files.write(".models.tsv", models_table(found));
   files.write(".html", to_html(found, "felsen search: " + files.name()));
-  if (found.replicates.empty()) return;
+  if (found.replicates.empty()) {
+    // They would pass for this tree's.
+    for (const char* suffix : {".transfer.nwk", ".bootstrap.nwk"}) files.remove(suffix);
+    return;
+  }
   files.write(".transfer.nwk", to_newick(fitted.support.labelled_by_transfer(fitted.tree)) + "\n");
   std::string trees;
   for (const Tree& tree : found.replicates) trees += to_newick(tree) + "\n";
@@ -40,6 +44,8 @@ void write_files(const Files& files, const Job& job, const Search& found) {
 }  // namespace
 
 bool search(const Job& job, const Console& console) {
+  if (!job.models.empty())
+    fail("{}: models is for compare; search takes one model, or chooses", job.name);
   SearchOptions options{
       .starts = job.search.starts,
       .bootstrap = job.search.bootstrap,
@@ -59,9 +65,9 @@ bool search(const Job& job, const Console& console) {
         at_place("--resume", [&] { return Text::open(files.path(".state")).read_all(); });
     if (options.resume_from.empty()) fail("--resume: {} is empty", files.path(".state").string());
   }
-  std::vector<std::string> suffixes = {".state", ".nwk", ".job.json", ".models.tsv", ".html"};
-  if (options.bootstrap > 0) suffixes.insert(suffixes.end(), {".transfer.nwk", ".bootstrap.nwk"});
-  files.claim(suffixes, job.files.may_overwrite || job.files.resumes);
+  files.claim(
+      {".state", ".nwk", ".job.json", ".models.tsv", ".html", ".transfer.nwk", ".bootstrap.nwk"},
+      job.files.may_overwrite || job.files.resumes);
   if (files) options.save = [&](const std::string& state) { files.write(".state", state); };
 
   console.begins_analysis();

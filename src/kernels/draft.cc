@@ -91,7 +91,8 @@ class Draft {
     }
   }
 
-  static Slopes slopes(const DraftPart& part, const float* terms, double length, double* each) {
+  static Slopes slopes(const DraftPart& part, const float* weights, const float* terms,
+                       double length, double* each) {
     const std::size_t rows = rows_of(part);
     const std::size_t size = (rows + 1) * kLanes;
     const std::size_t categories = part.categories.size();
@@ -102,7 +103,7 @@ class Draft {
     std::array<double, kLanes> values{};
     Floats firsts = Floats::of(0);
     Floats seconds = Floats::of(0);
-    for (std::size_t block = 0; block < part.blocks; ++block, terms += size) {
+    for (std::size_t block = 0; block < part.blocks; ++block, terms += size, weights += kLanes) {
       Three sums = {Floats::load(terms + categories * size + kLanes), Floats::of(0), Floats::of(0)};
       const float* factors = all_factors;
       for (std::size_t c = 0; c < categories; ++c, terms += size) {
@@ -117,7 +118,6 @@ class Draft {
         sums[0] = sums[0].plus_product(Floats::load(terms + (rows - 1) * kLanes) * scale,
                                        Floats::of(part.categories[c].weight));
       }
-      const float* weights = &part.weights[block * kLanes];
       const Floats likelihood = sums[0].larger(Floats::of(kLeastLikelihood));
       const Floats inverse = Floats::of(1) / likelihood;
       const Floats slope = sums[1] * inverse;

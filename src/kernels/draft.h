@@ -30,7 +30,6 @@ struct DraftPart {
   std::size_t rows;
   std::size_t blocks;
   std::vector<DraftCategory> categories;
-  std::vector<float> weights;
   /// The probability of being an invariant site.
   std::vector<float> invariant;
 };
@@ -57,7 +56,8 @@ struct DraftKernels {
   /// ends. They take a table with one more category.
   void (*expand)(const DraftPart&, const DraftFactors&, const DraftFactors&, float* terms);
   /// The weighted sum from those. `each` is null, or gets the patterns' log-likelihoods.
-  Slopes (*slopes)(const DraftPart&, const float* terms, double length, double* each);
+  Slopes (*slopes)(const DraftPart&, const float* weights, const float* terms, double length,
+                   double* each);
 };
 
 /// On the instruction set in use.

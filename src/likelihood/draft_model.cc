@@ -14,23 +14,20 @@ namespace {
 
 constexpr double kLongestLength = 10;
 
-/// They follow the patterns, one for each state.
-std::size_t constant_patterns_of(const Partition& partition) {
-  const Model& model = partition.model;
-  const bool is_corrected = model.has_lewis_correction || !model.constant_sites.empty();
-  return is_corrected ? partition.patterns.state_count() : 0;
+double total_weight(const SitePatterns& patterns) {
+  return std::reduce(patterns.weights().begin(), patterns.weights().end());
 }
 
-std::vector<float> invariant_terms(const Partition& partition, const SubstitutionProcess& process) {
+std::vector<float> invariant_terms(const SitePatterns& patterns,
+                                   const SubstitutionProcess& process) {
   if (!process.invariant.defined()) return {};
   const std::span shares = process.invariant.doubles();
-  const std::vector<double> constant = constant_partials(partition.patterns);
+  const std::vector<double> constant = constant_partials(patterns);
   std::vector<float> terms;
   for (std::size_t first = 0; first < constant.size(); first += shares.size()) {
     terms.push_back(static_cast<float>(
         std::inner_product(shares.begin(), shares.end(), &constant[first], 0.0)));
   }
-  terms.insert(terms.end(), shares.begin(), shares.end());
   return terms;
 }
 
@@ -46,31 +43,35 @@ double next_length(double length, const kernels::Slopes& at) {
 DraftModel::DraftModel(const Likelihood& likelihood, const Parameters& parameters) {
   const std::vector<SubstitutionProcess> processes =
       WholeLikelihood::of(likelihood)->processes_at(parameters);
-  for (const Partition& partition : likelihood.partitions()) {
-    const Part& part = parts_.emplace_back(part_of(partition, processes[parts_.size()]));
-    const std::size_t lanes = part.kernels.lanes;
-    size_ += part.blocks * (part.categories.size() + 1) * (part.rows + 1) * lanes;
-    site_count_ += std::reduce(part.weights.begin(), part.weights.end(), 0.0);
+  for (std::size_t i = 0; const Partition& partition : likelihood.partitions()) {
+    site_count_ += total_weight(partition.patterns);
+    add_part(partition.patterns, processes[i], nullptr);
+    if (partition.model.has_lewis_correction || !partition.model.constant_sites.empty()) {
+      add_part(constant_patterns(partition.patterns), processes[i], &partition);
+    }
+    ++i;
   }
 }
 
-DraftModel::Part DraftModel::part_of(const Partition& partition,
-                                     const SubstitutionProcess& process) const {
-  const SitePatterns& patterns = partition.patterns;
+void DraftModel::add_part(const SitePatterns& patterns, const SubstitutionProcess& process,
+                          const Partition* corrected) {
   const std::size_t states = patterns.state_count();
+  const std::size_t rows = kernels::round_up(states, 4);
   const kernels::DraftKernels kernels = kernels::draft_kernels(states);
-  const std::size_t padded =
-      kernels::round_up(patterns.size() + constant_patterns_of(partition), kernels.lanes);
-  Part part{
-      {states, kernels::round_up(states, 4), padded / kernels.lanes}, &partition, kernels, size_};
-  part.categories = reversible_categories(process, part.rows);
+  const std::size_t padded = kernels::round_up(patterns.size(), kernels.lanes);
+  Part part{{states, rows, padded / kernels.lanes, reversible_categories(process, rows)},
+            patterns,
+            corrected,
+            kernels,
+            size_};
   part.weights.assign(patterns.weights().begin(), patterns.weights().end());
   part.weights.resize(padded);
-  part.invariant = invariant_terms(partition, process);
+  part.invariant = invariant_terms(patterns, process);
   part.invariant.resize(padded);
-  part.ones.assign(part.rows * kernels.lanes, 1);
-  part.ones.resize((part.rows + 1) * kernels.lanes);
-  return part;
+  part.ones.assign(rows * kernels.lanes, 1);
+  part.ones.resize((rows + 1) * kernels.lanes);
+  size_ += padded * (part.categories.size() + 1) * (rows + 1);
+  parts_.push_back(std::move(part));
 }
 
 std::shared_ptr<float> DraftModel::allocate() {
@@ -85,19 +86,15 @@ std::shared_ptr<float> DraftModel::allocate() {
 DraftModel::End DraftModel::tip(int taxon) {
   std::shared_ptr<float> numbers = allocate();
   for (const Part& part : parts_) {
-    const PatternData& data = PatternData::of(part.source->patterns);
+    const PatternData& data = PatternData::of(part.patterns);
     const std::span codes = data.codes_of(taxon);
     const double* partials = &data.partials[data.first_rows[taxon] * part.states];
     const std::size_t lanes = part.kernels.lanes;
     const std::size_t block_size = (part.rows + 1) * lanes;
     float* table = numbers.get() + part.offset;
     std::fill_n(table, part.blocks * block_size, 0.0F);
-    for (std::size_t pattern = 0; pattern < part.blocks * lanes; table += block_size) {
-      for (float* lane = table; lane < table + lanes; ++lane, ++pattern) {
-        if (pattern >= codes.size()) {
-          lane[(pattern - codes.size()) % part.states * lanes] = 1;
-          continue;
-        }
+    for (std::size_t pattern = 0; pattern < codes.size(); table += block_size) {
+      for (float* lane = table; lane < table + lanes && pattern < codes.size(); ++lane, ++pattern) {
         const double* row = partials + codes[pattern] * part.states;
         for (std::size_t i = 0; i < part.states; ++i) lane[i * lanes] = static_cast<float>(row[i]);
       }
@@ -135,10 +132,41 @@ DraftModel::Curve DraftModel::curve(const End& one, const End& other) {
 kernels::Slopes DraftModel::slopes(const Curve& curve, double length) const {
   kernels::Slopes sums;
   for (const Part& part : parts_) {
-    const auto own = part.kernels.slopes(part, curve.terms.get() + part.offset, length, nullptr);
+    const kernels::Slopes own =
+        part.corrected ? correction(part, curve, length)
+                       : part.kernels.slopes(part, part.weights.data(),
+                                             curve.terms.get() + part.offset, length, nullptr);
     sums = {sums.value + own.value, sums.first + own.first, sums.second + own.second};
   }
   return sums;
+}
+
+// The slope is that of as many constant sites as the tree lets one expect. The curvature takes all
+// states' slopes to be alike.
+kernels::Slopes DraftModel::correction(const Part& part, const Curve& curve, double length) {
+  constexpr double kLeastVariable = 1e-5;
+  const auto with_counts = [&](const std::vector<double>& counts) {
+    std::vector<float> weights(counts.begin(), counts.end());
+    weights.resize(part.weights.size());
+    return part.kernels.slopes(part, weights.data(), curve.terms.get() + part.offset, length,
+                               nullptr);
+  };
+  const std::vector<double>& given = part.corrected->model.constant_sites;
+  if (given.size() > 1) return with_counts(given);
+
+  std::vector<double> counts = values_of(part, curve, length);
+  const double largest = std::ranges::max(counts);
+  for (double& count : counts) count = std::exp(count - largest);
+  const double sum = std::reduce(counts.begin(), counts.end());
+  const double constant = sum * std::exp(largest);
+  const double variable = std::max(1 - constant, kLeastVariable);
+  const double sites = total_weight(part.corrected->patterns);
+  const double unseen = given.empty() ? sites * constant / variable : given[0];
+  for (double& count : counts) count *= unseen / sum;
+  const kernels::Slopes own = with_counts(counts);
+  if (!given.empty()) return {unseen * (largest + std::log(sum)), own.first, own.second};
+  return {-sites * std::log(variable), own.first,
+          own.second + own.first * own.first * (1 / sites + 1 / (unseen + kLeastVariable))};
 }
 
 double DraftModel::value(const Curve& curve, double length) const {
@@ -147,15 +175,22 @@ double DraftModel::value(const Curve& curve, double length) const {
 
 std::vector<double> DraftModel::values_of(const Part& part, const Curve& curve, double length) {
   std::vector<double> each(part.weights.size());
-  part.kernels.slopes(part, curve.terms.get() + part.offset, length, each.data());
+  part.kernels.slopes(part, part.weights.data(), curve.terms.get() + part.offset, length,
+                      each.data());
+  each.resize(part.patterns.size());
   return each;
 }
 
 std::vector<double> DraftModel::pattern_values(const Curve& curve, double length) const {
   std::vector<double> all;
   for (const Part& part : parts_) {
-    std::copy_n(values_of(part, curve, length).begin(), part.source->patterns.size(),
-                std::back_inserter(all));
+    if (!part.corrected) {
+      std::ranges::copy(values_of(part, curve, length), std::back_inserter(all));
+    } else if (part.corrected->model.has_lewis_correction) {
+      const SitePatterns& observed = part.corrected->patterns;
+      const double share = correction(part, curve, length).value / total_weight(observed);
+      for (double& value : std::span(all).last(observed.size())) value += share;
+    }
   }
   return all;
 }
@@ -176,25 +211,6 @@ DraftModel::Peak DraftModel::peak(const Curve& curve, double length, double tole
     }
   }
   return {length, at.value};
-}
-
-void DraftModel::expect_constant_sites(const Curve& curve, double length) {
-  for (Part& part : parts_) {
-    if (constant_patterns_of(*part.source) == 0) continue;
-    const std::vector<double>& observed = part.source->patterns.weights();
-    const std::vector<double>& given = part.source->model.constant_sites;
-    const std::vector<double> each = values_of(part, curve, length);
-    const std::span constant = std::span(each).subspan(observed.size(), part.states);
-    const double share = std::transform_reduce(constant.begin(), constant.end(), 0.0, std::plus(),
-                                               [](double value) { return std::exp(value); });
-    const double count =
-        given.empty() ? std::reduce(observed.begin(), observed.end()) / std::max(1 - share, 1e-3)
-                      : given[0] / std::max(share, 1e-300);
-    for (std::size_t i = 0; i < part.states; ++i) {
-      part.weights[observed.size() + i] =
-          static_cast<float>(given.size() > 1 ? given[i] : count * std::exp(constant[i]));
-    }
-  }
 }
 
 }  // namespace felsen

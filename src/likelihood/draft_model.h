@@ -43,14 +43,10 @@ class DraftModel {
   Curve curve(const End& one, const End& other);
 
   double value(const Curve& curve, double length) const;
-  /// For each partition's patterns in turn.
+  /// For each partition's patterns in turn, with their share of Lewis's correction.
   std::vector<double> pattern_values(const Curve& curve, double length) const;
   /// Climbs from `length` until less than `tolerance` seems left.
   Peak peak(const Curve& curve, double length, double tolerance) const;
-
-  /// Under a correction for constant sites, adds as many of them as the tree lets one expect.
-  /// That gives the corrected likelihood's slopes.
-  void expect_constant_sites(const Curve& curve, double length);
 
   double site_count() const { return site_count_; }
   /// Differences of values that are smaller may be rounding.
@@ -60,18 +56,23 @@ class DraftModel {
   std::size_t message_bytes() const { return size_ * sizeof(float); }
 
  private:
+  /// A partition's patterns or, for its correction, one constant pattern for each state.
   struct Part : kernels::DraftPart {
-    const Partition* source;
+    SitePatterns patterns;
+    const Partition* corrected;
     kernels::DraftKernels kernels;
     /// Where its table begins in a message.
     std::size_t offset;
+    std::vector<float> weights;
     /// A block that changes no product.
     std::vector<float> ones;
   };
 
-  Part part_of(const Partition& partition, const SubstitutionProcess& process) const;
+  void add_part(const SitePatterns& patterns, const SubstitutionProcess& process,
+                const Partition* corrected);
   static kernels::DraftFactors factors(const Part& part, const End& end);
   kernels::Slopes slopes(const Curve& curve, double length) const;
+  static kernels::Slopes correction(const Part& part, const Curve& curve, double length);
   static std::vector<double> values_of(const Part& part, const Curve& curve, double length);
   std::shared_ptr<float> allocate();
 

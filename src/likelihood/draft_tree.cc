@@ -22,7 +22,6 @@ DraftTree::DraftTree(DraftModel& model, UnrootedTree tree, std::size_t capacity)
                     ? capacity
                     : std::max<std::size_t>(kUsualBytes / model.message_bytes(),
                                             32 + 5 * std::lround(std::sqrt(tree_.taxon_count())))) {
-  model_.expect_constant_sites(curve(0), tree_.length(0));
 }
 
 void DraftTree::link(const Link& link) {

@@ -111,7 +111,8 @@ SubstitutionModel substitution_model_of(const Model& model) {
   if (const SubstitutionModel* found = find_substitution_model(model.substitution)) {
     return model.selection.empty() ? *found : with_selection(*found, model);
   }
-  if (model.is_to_be_chosen()) fail("the model {} is for search, and stands alone", kChosenModel);
+  if (model.is_to_be_chosen())
+    fail("the model {} is for search, and takes no part but +ASC", kChosenModel);
   if (find_selection_model(model.substitution) ||
       equal_ignoring_case(model.substitution, kOneOmega)) {
     fail("{0} is a selection of GY94; write GY94+{0}", model.substitution);

@@ -255,7 +255,11 @@ class Parser {
 }  // namespace
 
 Model Model::parse(std::string_view text, const std::filesystem::path& folder) {
-  if (equal_ignoring_case(trimmed(text), kChosenModel)) return {std::string(kChosenModel)};
+  for (const bool is_corrected : {false, true}) {
+    const Model chosen{.substitution = std::string(kChosenModel),
+                       .has_lewis_correction = is_corrected};
+    if (equal_ignoring_case(trimmed(text), chosen.name())) return chosen;
+  }
   return at_place("the model " + shown(text), [&] {
     const std::vector<Term> terms = split_terms(text);
     for (const Term& term : terms) {

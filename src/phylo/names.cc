@@ -160,6 +160,12 @@ Tree with_marks_from_names(const Tree& tree, const Alignment& alignment) {
       .with_marks(std::move(marks));
 }
 
+std::unordered_map<std::string_view, int> places_of(const std::vector<std::string>& names) {
+  std::unordered_map<std::string_view, int> places;
+  for (int place = 0; const std::string& name : names) places.emplace(name, place++);
+  return places;
+}
+
 std::vector<std::size_t> match_names(const std::vector<std::string>& tips,
                                      const Alignment& alignment, const Warn& warn) {
   NameIndex index(alignment);

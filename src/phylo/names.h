@@ -21,6 +21,9 @@ class RewrittenNames {
   std::unordered_multimap<std::string, std::pair<std::string, std::size_t>> by_rewritten_;
 };
 
+/// Each name's place in the list, which must outlive the result.
+std::unordered_map<std::string_view, int> places_of(const std::vector<std::string>& names);
+
 /// For each tip, its sequence, by the rules in docs/files.md. Warns of sequences that are left out.
 std::vector<std::size_t> match_names(const std::vector<std::string>& tips,
                                      const Alignment& alignment, const Warn& warn);

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <ranges>
-#include <string_view>
-#include <unordered_map>
 #include <utility>
+
+#include "src/phylo/names.h"
 
 namespace felsen {
 
@@ -15,8 +15,7 @@ UnrootedTree::UnrootedTree(int taxa)
 UnrootedTree::UnrootedTree(const Tree& tree, const std::vector<std::string>& taxa,
                            std::vector<Port>* ports)
     : UnrootedTree(static_cast<int>(taxa.size())) {
-  std::unordered_map<std::string_view, Port> tips;
-  for (const std::string& name : taxa) tips.emplace(name, tips.size());
+  const auto tips = places_of(taxa);
   int top = tree.root();
   while (tree.children(top).size() == 1) top = tree.children(top)[0];
 

@@ -37,7 +37,9 @@ TEST(Criteria, CountWhatTheDataCanTellApart) {
 TEST(Nesting, IsWhatTheBooksSay) {
   const auto expect = [](bool is_so, const char* small, const char* large,
                          const char* source = "JC") {
-    EXPECT_EQ(is_nested(likelihood_of(small, source), likelihood_of(large, source)), is_so)
+    EXPECT_EQ(is_nested(likelihood_of(small, source).partitions(),
+                        likelihood_of(large, source).partitions()),
+              is_so)
         << small << " in " << large;
   };
   expect(true, "JC", "HKY+F");
@@ -48,6 +50,7 @@ TEST(Nesting, IsWhatTheBooksSay) {
   expect(false, "TN93", "TVM");
   expect(false, "HKY", "F84+G4");
   expect(false, "F81", "SYM");
+  expect(false, "F81+FO", "HKY+F");
   expect(false, "K80", "HKY{2}+G4");
   expect(false, "JC+G4", "GTR+I");
   expect(false, "JC+G4", "GTR+G4{1}");
@@ -74,6 +77,16 @@ TEST(CompareModels, ReachesEachOnesOwnOptimumAndTheChiSquaresClosedForms) {
   EXPECT_NEAR(tests[1].p_value, std::erfc(std::sqrt(gain(2))), 1e-9);
   EXPECT_EQ(tests[2].degrees, 4);
   EXPECT_TRUE(compared[1].tests.empty());
+}
+
+TEST(CompareModels, WhatIsFixedUndoesNesting) {
+  const std::vector models = {likelihood_of("JC"), likelihood_of("HKY"), likelihood_of("HKY+G4")};
+  const std::vector<ComparedModel> compared = compare_models(
+      models, five_tips(), {.values = {{"kappa", {20}}}, .fixed = {"kappa"}}, kQuick);
+  EXPECT_TRUE(compared[1].tests.empty());
+  ASSERT_EQ(compared[2].tests.size(), 1);
+  EXPECT_EQ(compared[2].tests[0].null, 1);
+  EXPECT_EQ(compared[2].fit.parameters["kappa"][0], 20);
 }
 
 // Between two trees the resampled difference is normal, and the boundary flat.

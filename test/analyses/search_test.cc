@@ -189,8 +189,22 @@ TEST(Search, PutsCopiesBackAndWritesTheOutgroupFirst) {
   EXPECT_NEAR(fitted.log_likelihood, value, 1e-4);
   EXPECT_TRUE(has_clades(fitted.tree, parse_tree("(((a,a2,a3),b),(c,d),e);")));
   EXPECT_THAT(fitted.tree.branch_names()[2], ::testing::AnyOf("c+d", "d+c"));
-  // The order among copies has no support.
-  EXPECT_EQ(std::ranges::count(fitted.support.bootstrap, 1.0), 2);
+  // The copies are a clade, but their order has no support.
+  EXPECT_EQ(std::ranges::count(fitted.support.bootstrap, 1.0), 3);
+  EXPECT_EQ(std::ranges::count(fitted.support.bootstrap, 0.0), 1);
+}
+
+TEST(Search, AReplicateThatShowsOneStateIsDrawnAgain) {
+  const Alignment rare{{{"a", "AAAAAC"}, {"b", "AAAAAG"}, {"c", "AAAAAA"}, {"d", "AAAAAT"}}};
+  EXPECT_EQ(search(rare, Model::parse("F81"), {.bootstrap = 10}).replicates.size(), 10);
+}
+
+TEST(Search, AChosenModelKeepsLewissCorrectionAndRefusesOtherParts) {
+  const Alignment variable{{{"a", "ACGTAC"}, {"b", "ACGAGG"}, {"c", "CTAAGA"}}};
+  const Fit fitted = search(variable, Model::parse("auto+ASC"), kQuick).fit;
+  EXPECT_TRUE(fitted.posterior.likelihood().partitions()[0].model.has_lewis_correction);
+  EXPECT_THAT(error_of([&] { search(variable, {.substitution = "auto", .has_invariant = true}); }),
+              says("nothing but"));
 }
 
 TEST(Search, TinyAndEmptyDataHaveTheirClosedFormsOrAMessage) {

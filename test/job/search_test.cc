@@ -67,14 +67,15 @@ TEST(SearchJob, TellsTheTypeOfDataByTheirLetters) {
 
 TEST(CompareJob, ATreeThatFailsDoesNotStopTheOthers) {
   const std::string trees = content("data/trees.nwk");
-  const json job = {
-      {"alignment", "dna.fasta"}, {"model", "K80"}, {"tree", trees + "(alder,oak);" + trees}};
+  const json job = {{"alignment", "dna.fasta"},
+                    {"model", "K80"},
+                    {"tree", "(alder,oak);(alder,elm);" + trees + trees}};
   const std::vector<json> results = results_of(compare, job_of(job.dump(), Needs::kAnyModels));
-  ASSERT_EQ(results.size(), 7);
-  EXPECT_TRUE(results[3].contains("error"));
+  ASSERT_EQ(results.size(), 8);
+  EXPECT_TRUE(results[0].contains("error") && results[1].contains("error"));
   double total = 0;
-  for (std::size_t i = 0; i < 3; ++i) {
-    EXPECT_EQ(results[i]["au"], results[i + 4]["au"]);
+  for (std::size_t i = 2; i < 5; ++i) {
+    EXPECT_EQ(results[i]["au"], results[i + 3]["au"]);
     total += 2 * results[i]["bp"].get<double>();
   }
   EXPECT_NEAR(total, 1, 1e-9);

@@ -79,14 +79,12 @@ TEST(Draft, PeaksWhereTheExactSlopeIsZeroUnderEachCorrection) {
     const Likelihood likelihood(alignment, tree, Model::parse(model));
     const std::vector<std::string> taxa = tree.tip_names();
     UnrootedTree unrooted(tree, taxa);
-    // Each new tree expects the constant sites anew.
-    for (int round = 0; round < 40; ++round) {
-      DraftModel draft_model(likelihood, likelihood.model_parameters());
-      DraftTree draft(draft_model, unrooted);
-      const double length = draft_model.peak(draft.curve(1), unrooted.length(1), 1e-9).length;
-      unrooted.link({1, unrooted.across(1), length});
-    }
+    DraftModel draft_model(likelihood, likelihood.model_parameters());
+    DraftTree draft(draft_model, unrooted);
+    const DraftModel::Peak peak = draft_model.peak(draft.curve(1), unrooted.length(1), 1e-9);
+    unrooted.link({1, unrooted.across(1), peak.length});
     const Evaluation at = likelihood.evaluate(unrooted.rooted_beside(1, taxa), {.gradient = true});
+    EXPECT_NEAR(peak.value, at.log_likelihood, 1e-3) << model;
     EXPECT_GT(unrooted.length(1), 0.01) << model;
     EXPECT_NEAR(at.gradient["branch_lengths"][0], 0, 0.05) << model;
   }

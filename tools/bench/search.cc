@@ -1,7 +1,5 @@
 #include "tools/bench/search.h"
 
-#include <cmath>
-
 #include "src/io/growing_file.h"
 #include "src/job/commands.h"
 #include "tools/bench/commands.h"
@@ -59,6 +57,14 @@ void report_search(const fs::path& alignment, const std::string& model) {
              value, value - rival, peer_value() - value, peer.peak_megabytes, own.peak_megabytes);
 }
 
+std::string seconds_of_fasttree(const fs::path& folder, double limit) {
+  const std::string command = fmt::format(
+      "timeout {:.1f} FastTree -nt -gtr -fastest -nosupport a.fasta 2>log || [ $? = 124 ]",
+      limit + 0.1);
+  const double seconds = run_program({"sh", "-c", command}, folder).seconds;
+  return fmt::format("{}{:.0f}", seconds >= limit ? "stopped at " : "", seconds);
+}
+
 }  // namespace
 
 void report_searches(const std::vector<std::pair<std::string, std::string>>& searches) {
@@ -84,7 +90,7 @@ void report_searches(const std::vector<std::pair<std::string, std::string>>& sea
 void report_outbreak_searches(const std::vector<int>& sizes) {
   constexpr std::size_t kSites = 30'000;
   /// FastTree is stopped after this many times felsen's time.
-  constexpr double kPatience = 3;
+  constexpr double kPatience = 5;
   if (sizes.empty()) return;
   fmt::print(
       "\n| genomes of {} sites | felsen, s | MB | its value less the true topology's | FastTree, s "
@@ -104,16 +110,9 @@ void report_outbreak_searches(const std::vector<int>& sizes) {
     run_felsen(job::fit, with_truth, folder.path());
     const double truth = number_after(folder.path() / "felsen.json", kValue);
     const Cost own = run_felsen(job::search, flags, folder.path());
-    const double limit = std::ceil(kPatience * own.seconds);
-    const Cost peer = run_program(
-        {"sh", "-c",
-         fmt::format(
-             "timeout {} FastTree -nt -gtr -fastest -nosupport a.fasta 2>log || [ $? = 124 ]",
-             limit)},
-        folder.path());
-    fmt::print("| {} | {:.0f} | {:.0f} | {:.2f} | {}{:.0f} |\n", taxa, own.seconds,
-               own.peak_megabytes, number_after(folder.path() / "felsen.json", kValue) - truth,
-               peer.seconds >= limit ? "stopped at " : "", peer.seconds);
+    fmt::print("| {} | {:.0f} | {:.0f} | {:.2f} | {} |\n", taxa, own.seconds, own.peak_megabytes,
+               number_after(folder.path() / "felsen.json", kValue) - truth,
+               taxa == sizes[0] ? seconds_of_fasttree(folder.path(), kPatience * own.seconds) : "");
   }
 }
 

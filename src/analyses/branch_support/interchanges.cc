@@ -88,8 +88,8 @@ double sh_like_support(double lead, const Eigen::MatrixXd& noise) {
   return count / static_cast<double>(noise.rows());
 }
 
-/// For each branch of `tree`: a port of its own, or none if it has no two interchanges. `unrooted`
-/// has made up the branches that no port in `ports` lies on.
+/// Leaves one port for each branch that has two interchanges, and `kNoPort` for the others. The
+/// branches that no port in the list lies on were made up, to split polytomies.
 void drop_untestable(const UnrootedTree& unrooted, std::vector<Port>& ports) {
   std::vector<bool> is_real(unrooted.port_count());
   for (const Port port : ports) {

@@ -4,37 +4,21 @@
 #include <unordered_map>
 
 #include "felsen/branch_support.h"
+#include "src/phylo/clades.h"
+#include "src/phylo/names.h"
 #include "src/support/fail.h"
 #include "src/support/strings.h"
 
 namespace felsen {
 namespace {
 
-/// Each clade's tips are a range of the tree's in post-order.
-struct Clade {
-  int first = 0;
-  int end = 0;
-
-  int size() const { return end - first; }
-};
-
-std::vector<Clade> clades_of(const Tree& tree) {
-  std::vector<Clade> clades(tree.root() + 1);
-  for (int tips = 0; const int node : tree.postorder()) {
-    const int first = tree.is_tip(node) ? tips++ : clades[tree.children(node)[0]].first;
-    clades[node] = {first, tips};
-  }
-  return clades;
-}
-
 /// For each of a replicate's tips in post-order, its place among the tree's.
 std::vector<int> places_in(const std::unordered_map<std::string_view, int>& places,
                            const Tree& replicate) {
   std::vector<int> found;
-  for (const int node : replicate.postorder()) {
-    if (!replicate.is_tip(node)) continue;
-    const auto place = places.find(replicate.labels()[node]);
-    if (place == places.end()) fail("only a replicate has {}", shown(replicate.labels()[node]));
+  for (const std::string& name : tips_in_postorder(replicate)) {
+    const auto place = places.find(name);
+    if (place == places.end()) fail("only a replicate has {}", shown(name));
     found.push_back(place->second);
   }
   if (found.size() != places.size()) fail("a replicate lacks some of the tree's tips");
@@ -47,7 +31,7 @@ int transfer_distance(Clade clade, std::span<const int> places, std::span<const 
   std::vector<int> before = {0};
   before.reserve(tips + 1);
   for (const int place : places) {
-    before.push_back(before.back() + (place >= clade.first && place < clade.end ? 1 : 0));
+    before.push_back(before.back() + (clade.contains(place) ? 1 : 0));
   }
   int least = tips;
   for (const Clade other : others) {
@@ -62,13 +46,11 @@ int transfer_distance(Clade clade, std::span<const int> places, std::span<const 
 BranchSupport count_branches(const Tree& tree, std::span<const Tree> replicates) {
   if (replicates.empty()) return {};
   const std::vector<Clade> clades = clades_of(tree);
-  std::unordered_map<std::string_view, int> places;
-  for (int node = 0; node < tree.root(); ++node) {
-    if (tree.is_tip(node)) places.emplace(tree.labels()[node], clades[node].first);
-  }
+  const std::vector<std::string> tips = tips_in_postorder(tree);
+  const auto places = places_of(tips);
   // With all but one of its smaller side moved, a branch is a tip's.
   const auto most_apart = [&](int node) {
-    return std::min(clades[node].size(), clades.back().size() - clades[node].size()) - 1;
+    return clades[node].smaller_side(clades.back().size()) - 1;
   };
 
   std::vector<double> matches(tree.branch_count());

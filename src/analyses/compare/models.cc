@@ -75,11 +75,13 @@ std::vector<ComparedModel> compare_models(std::span<const Likelihood> models, co
   warn_unless_comparable(models, monitor.warn);
   std::vector<PosteriorOptions> own;
   std::vector<int> counts;
+  std::vector<std::vector<Partition>> held;
   for (std::size_t i = 0; i < models.size(); ++i) {
     own.push_back(suited_to(models[i], models, shared));
     at_place(fmt::format("model {}", i), [&] {
       JointModel joint(models[i], tree, own[i]);
       hold_undetermined(joint, {});
+      held.push_back(as_held(joint));
       counts.push_back(count_free_parameters(joint));
     });
   }
@@ -91,7 +93,7 @@ std::vector<ComparedModel> compare_models(std::span<const Likelihood> models, co
   for (const std::size_t i : order) {
     std::vector<std::size_t> nulls;
     for (std::size_t j = 0; j < models.size(); ++j) {
-      if (counts[j] < counts[i] && is_nested(models[j], models[i])) nulls.push_back(j);
+      if (counts[j] < counts[i] && is_nested(held[j], held[i])) nulls.push_back(j);
     }
     const auto value_of = [&](std::size_t j) { return done[j].value().fit.log_likelihood; };
     const Monitor named = with_prefix(monitor, fmt::format("model {}", i));
@@ -109,6 +111,10 @@ std::vector<ComparedModel> compare_models(std::span<const Likelihood> models, co
     }
 
     ComparedModel& compared = done[i].emplace(*std::move(fitted));
+    if (!nulls.empty() && is_cancelled(monitor)) {
+      tell(named.warn, "it is not tested, since its fit was interrupted");
+      continue;
+    }
     for (const std::size_t j : nulls) {
       const double gain = value_of(i) - value_of(j);
       if (gain < -kNoGain) tell(named.warn, "it ends {:.3g} below model {}, its null", -gain, j);

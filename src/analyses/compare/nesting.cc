@@ -133,7 +133,15 @@ bool is_selection_nested(const Model& small, const Model& large) {
           std::ranges::count(outer->nested, inner ? std::string_view(inner->name) : kOneOmega) > 0);
 }
 
-bool is_nested(const Partition& small, const Partition& large) {
+/// Counted frequencies cannot follow estimated ones.
+bool are_frequencies_nested(const Partition& small, const Partition& large) {
+  const SiteModel inner = site_model_of(core_of(small, false), small.patterns);
+  const std::string name = declare_frequencies({}).name;
+  return !inner.table().contains(name) || small.model.held.contains(name) ||
+         site_model_of(core_of(large, false), large.patterns).counted_frequencies() == 0;
+}
+
+bool is_partition_nested(const Partition& small, const Partition& large) {
   const Model& a = small.model;
   const Model& b = large.model;
   const Model inner = core_of(small, true);
@@ -142,15 +150,37 @@ bool is_nested(const Partition& small, const Partition& large) {
   return small.patterns.alphabet().states() == large.patterns.alphabet().states() &&
          a.has_lewis_correction == b.has_lewis_correction && a.constant_sites == b.constant_sites &&
          equal_ignoring_case(a.profile_set, b.profile_set) && a.profiles == b.profiles &&
-         are_rates_nested(a, b) && is_selection_nested(a, b) && holds_alike(a, b, outer) &&
+         are_frequencies_nested(small, large) && are_rates_nested(a, b) &&
+         is_selection_nested(a, b) && holds_alike(a, b, outer) &&
          (has_profiles ? are_same(inner, outer) : is_core_nested(inner, outer, small.patterns));
 }
 
 }  // namespace
 
-bool is_nested(const Likelihood& small, const Likelihood& large) {
-  return std::ranges::equal(small.partitions(), large.partitions(),
-                            [](const auto& a, const auto& b) { return is_nested(a, b); });
+std::vector<Partition> as_held(const JointModel& model) {
+  const WholeLikelihood& whole = *WholeLikelihood::of(model.likelihood);
+  std::vector<Partition> partitions = whole.partitions();
+  for (std::size_t i = 0; i < partitions.size(); ++i) {
+    for (std::size_t row = 0; row < whole.part(i).model().table().size(); ++row) {
+      const std::size_t position =
+          whole.positions(i)[row + 1] + model.table.size() - whole.table().size();
+      const Parameter& parameter = model.parameters.list()[position];
+      if (!has_fixed_entry(parameter)) continue;
+      const std::string& name = whole.part(i).table()[row].name;
+      partitions[i].model.held.insert(name);
+      std::vector<double>& values = partitions[i].model.values[name] = parameter.values;
+      // Beside a fixed entry, a free one counts as held at a value that only its like has.
+      Random random{0};
+      for (std::size_t entry = 0; entry < values.size(); ++entry) {
+        if (!parameter.is_fixed(entry)) values[entry] *= 1 - random.uniform() / 200;
+      }
+    }
+  }
+  return partitions;
+}
+
+bool is_nested(std::span<const Partition> small, std::span<const Partition> large) {
+  return std::ranges::equal(small, large, is_partition_nested);
 }
 
 Parameters embedded(const Likelihood& small, const Parameters& estimates, const Likelihood& large) {

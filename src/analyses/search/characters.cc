@@ -5,9 +5,10 @@
 #include <cmath>
 #include <numeric>
 #include <ranges>
-#include <unordered_map>
 #include <utility>
 
+#include "src/phylo/clades.h"
+#include "src/phylo/names.h"
 #include "src/phylo/pattern_data.h"
 
 namespace felsen {
@@ -115,22 +116,18 @@ std::vector<double> pack(std::span<Site> sites) {
   return weights;
 }
 
-/// For each of a tree's clades that tells something: the taxa in it, as a range of `tips`.
+/// A constraint's tips in post-order, as taxa, and its clades that tell something.
 struct Clades {
-  Clades(const Tree& tree, const std::unordered_map<std::string_view, int>& taxa) {
-    std::vector<std::size_t> first(tree.root() + 1);
-    for (const int node : tree.postorder()) {
-      first[node] = tree.is_tip(node) ? tips.size() : first[tree.children(node)[0]];
-      if (tree.is_tip(node)) tips.push_back(taxa.at(tree.labels()[node]));
-      ranges.emplace_back(first[node], tips.size());
-    }
-    std::erase_if(ranges, [&](const auto& range) {
-      return range.second - range.first < 2 || range.second - range.first + 2 > tips.size();
+  Clades(const Tree& tree, const std::vector<std::string>& taxa) : telling(clades_of(tree)) {
+    const auto places = places_of(taxa);
+    for (const std::string& name : tips_in_postorder(tree)) tips.push_back(places.at(name));
+    std::erase_if(telling, [&](Clade clade) {
+      return clade.smaller_side(static_cast<int>(tips.size())) < 2;
     });
   }
 
   std::vector<int> tips;
-  std::vector<std::pair<std::size_t, std::size_t>> ranges;
+  std::vector<Clade> telling;
 };
 
 }  // namespace
@@ -146,10 +143,10 @@ Characters::Characters(std::span<const Partition> partitions, std::span<const Tr
   std::vector<Site> sites = informative_sites(partitions, sets, guide);
   weights_ = pack(sites);
 
-  std::unordered_map<std::string_view, int> taxa;
-  for (const std::string& name : partitions[0].patterns.taxa()) taxa.emplace(name, taxa.size());
   std::vector<Clades> all_clades;
-  for (const Tree& tree : constraints) clades_ += all_clades.emplace_back(tree, taxa).ranges.size();
+  for (const Tree& tree : constraints) {
+    clades_ += all_clades.emplace_back(tree, partitions[0].patterns.taxa()).telling.size();
+  }
   std::size_t character = weights_.size() * kWordBits;
   weights_.insert(weights_.end(), (clades_ + kWordBits - 1) / kWordBits, kConstraintWeight);
   weights_.resize((weights_.size() / kernels::kWordsPerGroup + 1) * kernels::kWordsPerGroup);
@@ -160,9 +157,9 @@ Characters::Characters(std::span<const Partition> partitions, std::span<const Tr
       restrict(taxon, site.character, (*site.sets)(taxon, site.pattern));
   }
   for (const Clades& clades : all_clades) {
-    for (const auto& [first, end] : clades.ranges) {
-      for (std::size_t i = 0; i < clades.tips.size(); ++i) {
-        restrict(clades.tips[i], character, i >= first && i < end ? 1 : 2);
+    for (const Clade clade : clades.telling) {
+      for (int i = 0; i < std::ssize(clades.tips); ++i) {
+        restrict(clades.tips[i], character, clade.contains(i) ? 1 : 2);
       }
       ++character;
     }

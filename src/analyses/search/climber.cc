@@ -16,6 +16,7 @@ constexpr double kToleranceInKicks = 0.3;
 /// What fitting the branch that a subtree leaves behind may be hoped to gain.
 constexpr double kWorthTrying = 1;
 constexpr double kLeastGain = 0.01;
+constexpr std::size_t kMostVisitsPerPort = 50;
 
 constexpr std::size_t kRegionNodes = 24;
 /// A kick moves a subtree to one of so many places of least cost.
@@ -121,7 +122,9 @@ void Climber::wake(Port subtree, int radius) {
 
 double Climber::settle() {
   double total = 0;
-  while (!waiting_.empty()) {
+  // Gains that are only rounding might go round in circles.
+  for (std::size_t visits = kMostVisitsPerPort * is_waiting_.size();
+       visits > 0 && !waiting_.empty(); --visits) {
     throw_if_cancelled();
     const Port node = waiting_.back();
     waiting_.pop_back();

@@ -58,9 +58,14 @@ bool lacks_constant_characters(const SitePatterns& patterns) {
 /// The matrix is chosen under gamma rates, then the rates, and then the matrix once more.
 class Chooser {
  public:
-  Chooser(const SitePatterns& patterns, const Tree& tree, const SearchOptions& options,
+  Chooser(const Partition& partition, const Tree& tree, const SearchOptions& options,
           const Monitor& monitor)
-      : patterns_(patterns), tree_(tree), options_(options), monitor_(monitor) {}
+      : patterns_(partition.patterns),
+        tree_(tree),
+        options_(options),
+        monitor_(monitor),
+        is_corrected_(partition.model.has_lewis_correction ||
+                      lacks_constant_characters(patterns_)) {}
 
   std::vector<ModelTrial> run() {
     const std::vector<std::string> matrices = matrices_for(patterns_.alphabet().type);
@@ -162,16 +167,16 @@ class Chooser {
   const Tree& tree_;
   const SearchOptions& options_;
   const Monitor& monitor_;
-  const bool is_corrected_ = lacks_constant_characters(patterns_);
+  const bool is_corrected_;
   /// By rising BIC.
   std::vector<Trial> trials_;
 };
 
 }  // namespace
 
-std::vector<ModelTrial> try_models(const SitePatterns& patterns, const Tree& tree,
+std::vector<ModelTrial> try_models(const Partition& partition, const Tree& tree,
                                    const SearchOptions& options, const Monitor& monitor) {
-  return Chooser(patterns, tree, options, monitor).run();
+  return Chooser(partition, tree, options, monitor).run();
 }
 
 }  // namespace felsen

@@ -9,7 +9,7 @@ namespace felsen {
 
 /// The models that were tried, by rising BIC. If it is cancelled, they are fewer, and their fits
 /// unfinished. The tree needs no lengths.
-std::vector<ModelTrial> try_models(const SitePatterns& patterns, const Tree& tree,
+std::vector<ModelTrial> try_models(const Partition& partition, const Tree& tree,
                                    const SearchOptions& options, const Monitor& monitor);
 
 }  // namespace felsen

@@ -56,7 +56,7 @@ Climb first_tree(std::span<const Partition> partitions, std::span<const Tree> co
   const UnrootedTree tree = parsimony_tree(characters, random);
   if (Parsimony(characters, tree).score() >=
       kConstraintWeight * static_cast<double>(characters.clade_count() + 1)) {
-    fail("the starting tree goes against the constraint");
+    fail("the starting tree goes against the constraint, or both lack too many taxa to be joined");
   }
   const Tree rooted = tree.rooted_beside(0, taxa);
   return {rooted.with_lengths(std::vector<double>(rooted.branch_count(), kFirstLength))};

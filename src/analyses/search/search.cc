@@ -1,18 +1,17 @@
 #include "felsen/search.h"
 
 #include <algorithm>
-#include <numeric>
 #include <ranges>
 
 #include "src/analyses/branch_support/interchanges.h"
-#include "src/analyses/fit/rough_fit.h"
 #include "src/analyses/monitoring.h"
-#include "src/analyses/resampling.h"
+#include "src/analyses/posterior/joint_model.h"
+#include "src/analyses/search/bootstrap.h"
 #include "src/analyses/search/model_choice.h"
 #include "src/analyses/search/state.h"
+#include "src/analyses/search/workers.h"
 #include "src/likelihood/reversible.h"
 #include "src/likelihood/whole_likelihood.h"
-#include "src/phylo/pattern_data.h"
 #include "src/support/fail.h"
 
 namespace felsen {
@@ -32,8 +31,14 @@ void require_suitable(const std::vector<Partition>& partitions, const SearchOpti
     fail("a search changes the branches, so their lengths can be neither given nor fixed");
   }
   for (const Partition& partition : partitions) {
-    if (partition.model.is_to_be_chosen() &&
-        !(model.values.empty() && model.fixed.empty() && partition.linked.empty())) {
+    const Model& own = partition.model;
+    if (!own.is_to_be_chosen()) continue;
+    const Model bare{.substitution = own.substitution,
+                     .has_lewis_correction = own.has_lewis_correction};
+    if (own.name() != bare.name() || !own.values.empty()) {
+      fail("the model auto goes with nothing but Lewis's correction");
+    }
+    if (!model.values.empty() || !model.fixed.empty() || !partition.linked.empty()) {
       fail("parameters can be given, fixed or linked only if the model is given");
     }
   }
@@ -118,37 +123,13 @@ class Searcher {
     std::vector<ModelTrial> all;
     for (std::size_t i = 0; i < partitions.size(); ++i) {
       if (!partitions[i].model.is_to_be_chosen()) continue;
-      std::vector<ModelTrial> own = try_models(partitions[i].patterns, tree, options_, monitor_);
+      std::vector<ModelTrial> own = try_models(partitions[i], tree, options_, monitor_);
       models.push_back(own[0].model);
       for (ModelTrial& trial : own) trial.partition = i;
       all.insert(all.end(), own.begin(), own.end());
     }
     if (!is_cancelled(monitor_)) trials_ = std::move(all);
     return models;
-  }
-
-  /// Each of the tasks gives a climb, on some thread of some process. All processes get them all.
-  /// There are none if it is cancelled.
-  std::vector<Climb> in_parallel(std::size_t count, const std::function<Climb(std::size_t)>& task) {
-    const ProcessGroup& processes = options_.processes;
-    std::vector<std::optional<Climb>> own((count + processes.size - 1 - processes.rank) /
-                                          processes.size);
-    const auto work = [&] {
-      threads_.for_each(own.size(),
-                        [&](std::size_t i) { own[i] = task(i * processes.size + processes.rank); });
-    };
-    if (!unless_cancelled(monitor_, processes, work)) return {};
-    SearchState share;
-    for (std::optional<Climb>& climb : own) share.starts.push_back(std::move(climb).value());
-    std::vector<SearchState> shares;
-    for (const std::string& text : processes.gather(to_text(share, names()))) {
-      shares.push_back(parse_state(text, names(), share.fingerprint));
-    }
-    std::vector<Climb> all;
-    for (std::size_t i = 0; i < count; ++i) {
-      all.push_back(std::move(shares[i % processes.size].starts[i / processes.size]));
-    }
-    return all;
   }
 
   void climb() {
@@ -159,7 +140,7 @@ class Searcher {
       show_progress(monitor_, rounds == 0 ? "round 1"
                                           : fmt::format("round {}: {:.3f}", rounds + 1,
                                                         best().log_likelihood));
-      std::vector<Climb> next = in_parallel(options_.starts, [&](std::size_t i) {
+      std::vector<Climb> next = workers_.run(options_.starts, [&](std::size_t i) {
         const std::uint64_t seed = seed_of(kOfStarts, i);
         const Climb own = i < state_.starts.size()
                               ? state_.starts[i]
@@ -174,38 +155,20 @@ class Searcher {
     }
   }
 
-  /// It ends where moves gain no more, without kicks.
-  Climb replicate(std::size_t number, const Resampler& resampler,
-                  const std::vector<std::string>& models) const {
-    const std::uint64_t seed = seed_of(kOfReplicates, number);
-    Random random{seed, 0};
-    const Eigen::VectorXd weights = resampler.draw(random);
-    std::vector<Partition> partitions = taxa_.moved();
-    for (std::size_t first = 0; Partition & partition : partitions) {
-      const std::span own(weights.data() + first, partition.patterns.size());
-      first += own.size();
-      partition.patterns = reweighted(partition.patterns, own);
-    }
-    const Likelihood likelihood = likelihood_of(std::move(partitions), models);
-    Climb climb = first_tree(likelihood.partitions(), taxa_.constraints(), seed);
-    while (climb.stage < Climb::kKicks) {
-      climb = after_round(climb, {likelihood, options_.model, taxa_.constraints(), seed});
-    }
-    return {climb.tree};
-  }
-
-  std::vector<Tree> bootstrap(const std::vector<std::string>& models) {
+  std::vector<Tree> bootstrap(const std::vector<std::string>& models, double sites) {
+    const Likelihood likelihood = likelihood_of(taxa_.moved(), models);
     const Resampler resampler(taxa_.moved());
     std::vector<Climb>& done = state_.replicates;
+    const auto replicate = [&](std::size_t i) {
+      const std::uint64_t seed = seed_of(kOfReplicates, done.size() + i);
+      return Climb{
+          bootstrap_tree({likelihood, options_.model, taxa_.constraints(), seed}, resampler)};
+    };
     while (done.size() < options_.bootstrap) {
       show_progress(monitor_, "bootstrap",
                     static_cast<double>(done.size()) / static_cast<double>(options_.bootstrap));
-      const std::size_t count = std::min(2 * threads_.count() * options_.processes.size,
-                                         options_.bootstrap - done.size());
-      const std::vector<Climb> more = in_parallel(count, [&](std::size_t i) {
-        return at_place("a replicate of the bootstrap",
-                        [&] { return replicate(done.size() + i, resampler, models); });
-      });
+      const std::vector<Climb> more =
+          workers_.run(std::min(2 * workers_.count(), options_.bootstrap - done.size()), replicate);
       if (more.empty()) {
         tell(monitor_.warn, "the bootstrap has only {} replicates", done.size());
         break;
@@ -213,9 +176,11 @@ class Searcher {
       done.insert(done.end(), more.begin(), more.end());
       save();
     }
+    // Copies are a clade where their branch has a fair part of one change.
     std::vector<Tree> trees;
-    for (const Climb& own : done | std::views::take(options_.bootstrap))
-      trees.push_back(taxa_.completed(own.tree));
+    for (const Climb& own : done | std::views::take(options_.bootstrap)) {
+      trees.push_back(taxa_.with_copies(own.tree, 0.1 / sites));
+    }
     return trees;
   }
 
@@ -243,12 +208,8 @@ class Searcher {
     }
     if (options_.bootstrap == 0) return found;
 
-    found.replicates = bootstrap(models);
+    found.replicates = bootstrap(models, JointModel::of(found.fit.posterior).site_count());
     BranchSupport counted = count_branches(found.fit.tree, found.replicates);
-    const std::vector<bool> is_arbitrary = taxa_.parts_copies(found.fit.tree);
-    for (std::size_t i = 0; i < counted.bootstrap.size(); ++i) {
-      if (is_arbitrary[i]) counted.bootstrap[i] = counted.transfer[i] = std::nan("");
-    }
     found.fit.support.bootstrap = std::move(counted.bootstrap);
     found.fit.support.transfer = std::move(counted.transfer);
     if (!found.replicates.empty()) found.fit.tree = found.fit.support.labelled(found.fit.tree);
@@ -257,8 +218,8 @@ class Searcher {
 
   const SearchOptions& options_;
   const Monitor& monitor_;
-  const Threads threads_{options_.engine.threads};
   const Taxa taxa_;
+  const Workers workers_{Threads(options_.engine.threads), options_.processes, names(), monitor_};
   SearchState state_;
   std::vector<ModelTrial> trials_;
 };

@@ -2,8 +2,8 @@
 
 #include <boost/crc.hpp>
 #include <nlohmann/json.hpp>
-#include <unordered_map>
 
+#include "src/phylo/names.h"
 #include "src/phylo/pattern_data.h"
 #include "src/support/fail.h"
 #include "src/support/strings.h"
@@ -35,8 +35,7 @@ class Fingerprint {
 };
 
 Json climbs_json(const std::vector<Climb>& climbs, const std::vector<std::string>& taxa) {
-  std::unordered_map<std::string_view, int> places = {{"", -1}};
-  for (const std::string& name : taxa) places.emplace(name, places.size() - 1);
+  const auto places = places_of(taxa);
   Json list = Json::array();
   for (const Climb& climb : climbs) {
     Json& own = list.emplace_back(Json{{"parents", climb.tree.parents()},
@@ -47,7 +46,8 @@ Json climbs_json(const std::vector<Climb>& climbs, const std::vector<std::string
                                        {"rounds", climb.rounds},
                                        {"kicks", climb.kicks},
                                        {"idle_kicks", climb.idle_kicks}});
-    for (const std::string& label : climb.tree.labels()) own["taxa"].push_back(places.at(label));
+    for (const std::string& label : climb.tree.labels())
+      own["taxa"].push_back(label.empty() ? -1 : places.at(label));
   }
   return list;
 }
@@ -82,6 +82,7 @@ std::uint32_t fingerprint_of(const Taxa& taxa, const PosteriorOptions& model) {
     print.add(partition.name);
     print.add(partition.model.name());
     print.add_values(partition.model.values);
+    for (const std::string& name : partition.model.held) print.add(name);
     for (const std::string& name : partition.linked) print.add(name);
   }
   for (const std::string& name : taxa.moved()[0].patterns.taxa()) print.add(name);

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "src/phylo/clades.h"
 #include "src/phylo/names.h"
 #include "src/phylo/pattern_data.h"
 #include "src/phylo/unrooted_tree.h"
@@ -97,10 +98,10 @@ std::optional<Tree> pruned(const Tree& tree, const std::vector<std::string>& nam
   return Tree(parents, std::vector<double>(parents.size()), own_labels);
 }
 
-std::unordered_map<std::string_view, int> places_of(const std::vector<std::string>& names) {
-  std::unordered_map<std::string_view, int> places;
-  for (const std::string& name : names) places.emplace(name, places.size());
-  return places;
+bool tells_something(const Tree& tree) {
+  const std::vector<Clade> clades = clades_of(tree);
+  return std::ranges::any_of(
+      clades, [&](Clade clade) { return clade.smaller_side(clades.back().size()) > 1; });
 }
 
 /// The subtree that has just these tips, or else the first of them.
@@ -173,58 +174,60 @@ Taxa::Taxa(const std::vector<Partition>& partitions, const SearchOptions& option
   };
   if (options.constraint) add(*options.constraint, constrained);
   has_constraint_ = !constraints_.empty();
+  if (options.constraint && !(has_constraint_ && tells_something(constraints_[0]))) {
+    tell(warn,
+         "the constraint has no effect: a clade needs two of its taxa inside, and two outside");
+  }
   if (options.start) add(*options.start, matched(options.start->tip_names(), given, "the start"));
 
+  std::vector<bool> is_outside(originals_.size());
   for (const std::string& name : matched(options.outgroup, given, "the outgroup")) {
-    if (places.contains(name)) outgroup_.push_back(places.at(name));
+    if (!places.contains(name)) fail("the outgroup {} has no data", shown(name));
+    is_outside[originals_[places.at(name)]] = true;
   }
-  if (outgroup_.size() == places.size()) fail("the outgroup has all the taxa");
+  for (int taxon = 0; taxon < std::ssize(originals_); ++taxon) {
+    if (is_outside[originals_[taxon]]) outgroup_.push_back(taxon);
+  }
+  if (outgroup_.size() == places.size()) fail("all the sequences are those of the outgroup");
   if (outgroup_.empty()) outgroup_ = {0};
+}
+
+Tree Taxa::with_copies(const Tree& tree, double shortest) const {
+  const std::vector<std::string>& names = names_in(all_);
+  const auto places = places_of(names);
+  std::vector<std::vector<int>> families(names.size());
+  for (int taxon = 0; taxon < std::ssize(names); ++taxon)
+    families[originals_[taxon]].push_back(taxon);
+
+  // New nodes come before the root, whose number is known last.
+  constexpr int kRoot = -1;
+  std::vector<int> parents = tree.parents();
+  std::ranges::replace(parents, tree.root(), kRoot);
+  std::vector<double> lengths = tree.lengths();
+  std::vector<std::string> labels(tree.root());
+  for (int node = 0; node < tree.root(); ++node) {
+    if (!tree.is_tip(node)) continue;
+    const std::vector<int>& family = families[places.at(tree.labels()[node])];
+    const bool is_clade = family.size() > 1 && lengths[node] > shortest;
+    if (!is_clade) labels[node] = tree.labels()[node];
+    for (const int taxon : family) {
+      if (names[taxon] == labels[node]) continue;
+      parents.push_back(is_clade ? node : parents[node]);
+      lengths.push_back(0);
+      labels.push_back(names[taxon]);
+    }
+  }
+  std::ranges::replace(parents, kRoot, static_cast<int>(parents.size()));
+  return {std::move(parents), std::move(lengths), std::move(labels)};
 }
 
 Tree Taxa::completed(const Tree& tree, const Warn& warn) const {
   const std::vector<std::string>& names = names_in(all_);
-  if (names.size() == 2) return tree;
-  // A taxon's tip becomes a node, under which it stands beside its copies.
-  const auto places = places_of(names);
-  std::vector<int> node_of(names.size());
-  std::vector<int> parents = tree.parents();
-  std::vector<double> lengths = tree.lengths();
-  for (int node = 0; node < tree.root(); ++node) {
-    if (tree.is_tip(node)) node_of[places.at(tree.labels()[node])] = node;
-    if (parents[node] == tree.root()) parents[node] += static_cast<int>(names.size());
+  if (names.size() == 2) {
+    return {tree.parents(), tree.lengths(), {names[outgroup_[0]], names[1 - outgroup_[0]]}};
   }
-  std::vector<std::string> labels(tree.root());
-  for (std::size_t taxon = 0; taxon < names.size(); ++taxon) {
-    parents.push_back(node_of[originals_[taxon]]);
-    lengths.push_back(0);
-    labels.push_back(names[taxon]);
-  }
-  const UnrootedTree whole(Tree(parents, lengths, labels), names);
+  const UnrootedTree whole(with_copies(tree, -1), names);
   return whole.rooted_beside(subtree_of(whole, outgroup_, warn), names);
-}
-
-std::vector<bool> Taxa::parts_copies(const Tree& tree) const {
-  const auto places = places_of(names_in(all_));
-  // Only the copies of the first taxon can lie on both sides of the root.
-  const int first_family = originals_[outgroup_[0]];
-  std::vector<int> family(tree.root() + 1, -1);
-  std::vector<int> strangers(tree.root() + 1);
-  for (const int node : tree.postorder()) {
-    const std::span children = tree.children(node);
-    family[node] =
-        children.empty() ? originals_[places.at(tree.labels()[node])] : family[children[0]];
-    strangers[node] = children.empty() && family[node] != first_family ? 1 : 0;
-    for (const int child : children) {
-      if (family[child] != family[node]) family[node] = -1;
-      strangers[node] += strangers[child];
-    }
-  }
-  std::vector<bool> flags;
-  for (int node = 0; node < tree.root(); ++node) {
-    flags.push_back(family[node] >= 0 || strangers[node] == strangers.back());
-  }
-  return flags;
 }
 
 }  // namespace felsen

@@ -25,10 +25,11 @@ class Taxa {
     return std::span(constraints_).first(has_constraint_ ? 1 : 0);
   }
 
-  /// From a tree of the moved taxa: that of all, with the outgroup first.
+  /// From a tree of the moved taxa: that of all, in which copies form a polytomy. Unless their
+  /// branch is longer than `shortest`, they are no clade.
+  Tree with_copies(const Tree& tree, double shortest) const;
+  /// The same as a binary tree, with the outgroup first.
   Tree completed(const Tree& tree, const Warn& warn = {}) const;
-  /// For each branch of such a tree: whether one of its sides has only copies of one sequence.
-  std::vector<bool> parts_copies(const Tree& tree) const;
 
  private:
   std::vector<Partition> all_;
@@ -37,7 +38,7 @@ class Taxa {
   std::vector<int> originals_;
   std::vector<Tree> constraints_;
   bool has_constraint_ = false;
-  /// Places in `all`.
+  /// Places in `all`, with their copies.
   std::vector<int> outgroup_;
 };
 
