@@ -57,10 +57,14 @@ std::string read_quoted(Text& text) {
 }
 
 std::string read_bare(Text& text, std::string_view stops) {
+  // No stop is a letter or a digit, which saves most searches.
+  const auto is_in_word = [&](int c) {
+    return is_digit(c) || is_letter(static_cast<char>(c)) ||
+           (c != Text::kEnd && !is_space(c) && c != '[' &&
+            stops.find(static_cast<char>(c)) == std::string_view::npos);
+  };
   std::string word;
-  for (int c = text.peek(); c != Text::kEnd && !is_space(c) && c != '[' &&
-                            stops.find(static_cast<char>(c)) == std::string_view::npos;
-       c = text.peek()) {
+  while (is_in_word(text.peek())) {
     append(text, word, text.get());
   }
   return word;

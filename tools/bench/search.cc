@@ -15,7 +15,8 @@ constexpr const char* kValue = R"("log_likelihood":)";
 /// The result goes to `felsen.json`, and the files to `felsen.*`.
 Cost run_felsen(bool (*command)(const job::Job&, const job::Console&), job::Overrides flags,
                 const fs::path& folder) {
-  flags.threads = flags.seed = "1";
+  flags.seed.emplace("1");
+  flags.threads = flags.seed;
   flags.needs = job::Needs::kOnlyData;
   return in_child_process([&] {
     job::Job job = job::read_job("", flags);
