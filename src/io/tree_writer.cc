@@ -9,6 +9,16 @@
 #include "src/phylo/marks.h"
 
 namespace felsen {
+namespace {
+
+/// Only NEXUS needs quotes around these three, and IQ-TREE would take them for part of the name.
+std::string newick_word(const std::string& label) {
+  std::string rest = label;
+  std::erase_if(rest, [](char c) { return c == '-' || c == '/' || c == '|'; });
+  return quoted_if_needed(rest) == rest ? label : quoted_if_needed(label);
+}
+
+}  // namespace
 
 std::string to_newick(const Tree& tree, std::span<const std::string> notes) {
   // A parenthesis opens before a tip for each ancestor of which it is the first.
@@ -23,11 +33,8 @@ std::string to_newick(const Tree& tree, std::span<const std::string> notes) {
     } else {
       text += ')';
     }
-    // Viewers read several support values only if they stand bare.
     const std::string& label = tree.labels()[node];
-    const bool is_support =
-        !tree.is_tip(node) && label.find_first_not_of("0123456789./") == std::string::npos;
-    text += is_support ? label : quoted_if_needed(label);
+    text += newick_word(label);
     // A label that ends like a mark would be read as one, unless the true one follows.
     const int mark = node < std::ssize(tree.marks()) ? tree.marks()[node] : 0;
     if (mark > 0 || (!tree.is_tip(node) && split_mark(label))) text += fmt::format(" #{}", mark);

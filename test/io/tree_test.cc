@@ -28,6 +28,11 @@ std::vector<std::string> read_all(std::string_view text) {
 
 constexpr const char* kClean = "((a:0.1,b:0.2):0.3,'c d':0.4);";
 
+TEST(Newick, NamesThatIqTreeReadsOnlyWithoutQuotesHaveNone) {
+  const std::string text = "((A/Ohio-1|2001,'a b')95/0.9,-,'c,d');";
+  EXPECT_EQ(to_newick(parse_tree(text)), text);
+}
+
 TEST(Trees, EverySpellingReadsLikeItsCleanTwin) {
   for (const char* text : {
            "( (a : 1e-1 ,\r\n b:+.2 ) : 0.3,\n\"c d\" :4E-1 ) ;\n\n",
