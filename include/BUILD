@@ -6,11 +6,11 @@ _LAYERS = {
     "support": "error processes version",
     "ad": "ad",
     "phylo": "alignment tree",
-    "io": "io",
+    "io": "interval io",
     "inference": "inference",
     "models": "catalog model parameters partitions priors process rates",
     "likelihood": "incremental likelihood pruning",
-    "analyses": "branch_support compare fit posterior progress sample search simulate simulate_partitions",
+    "analyses": "branch_support compare date fit posterior progress sample search simulate simulate_partitions",
     "report": "report",
     "c": "c",
 }

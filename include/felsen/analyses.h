@@ -4,6 +4,7 @@
 #include "felsen/branch_support.h"
 #include "felsen/catalog.h"
 #include "felsen/compare.h"
+#include "felsen/date.h"
 #include "felsen/felsen.h"
 #include "felsen/fit.h"
 #include "felsen/posterior.h"

@@ -50,6 +50,8 @@ class Posterior {
   const Parameters& parameters() const;
   /// The name of its model, if it has one.
   std::optional<std::string> tree_prior() const;
+  /// Those of the tree prior, with their defaults.
+  std::map<std::string, double> constants() const;
 
   /// At `parameters`. Throws `InputError` for a value that is not allowed, or if the data or a
   /// prior have probability zero. `warn` hears if the tree's lengths disagree with the dates.

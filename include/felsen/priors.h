@@ -11,21 +11,10 @@
 #include <vector>
 
 #include "felsen/ad/value.h"
+#include "felsen/interval.h"
 
 #pragma GCC visibility push(default)
 namespace felsen {
-
-/// A closed range of numbers.
-struct Interval {
-  double low = -std::numeric_limits<double>::infinity();
-  double high = std::numeric_limits<double>::infinity();
-
-  bool contains(double x) const { return x >= low && x <= high; }
-  /// What both allow.
-  Interval operator&(const Interval& other) const {
-    return {std::max(low, other.low), std::min(high, other.high)};
-  }
-};
 
 struct Distribution {
   enum Kind : std::uint8_t {
@@ -71,7 +60,7 @@ struct Clock {
 };
 
 struct TreePrior {
-  /// `coalescent`, `exponential_coalescent`, `skygrid`, `yule` or `birth_death`.
+  /// `coalescent`, `exponential_coalescent`, `skygrid`, `skyglide`, `yule` or `birth_death`.
   std::string model = "coalescent";
   /// The numbers that are not estimated, such as the skygrid's `cutoff`.
   std::map<std::string, double> constants;

@@ -3,10 +3,13 @@
 
 #include <cstddef>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "felsen/compare.h"
+#include "felsen/date.h"
 #include "felsen/fit.h"
 #include "felsen/sample.h"
 #include "felsen/search.h"
@@ -18,12 +21,29 @@ namespace felsen {
 std::string to_html(const Fit& fitted, std::string_view title);
 std::string to_html(const Sample& sampled, std::string_view title);
 std::string to_html(const Search& found, std::string_view title);
+std::string to_html(const Dating& dating, std::string_view title);
+
+/// A dozen lines at most: what was assumed, and the main estimates with their intervals and units.
+std::string to_summary(const Fit& fitted);
+std::string to_summary(const Sample& sampled);
+std::string to_summary(const Dating& dating);
+std::string to_summary(std::span<const ComparedModel> models);
+/// The best trees, by the numbers that they are to be shown with.
+std::string to_summary(std::span<const ComparedTree> trees, std::span<const std::size_t> numbers);
+
+/// Its inner nodes get names such as `NODE_0000012`, which the next two use.
+Tree with_node_names(const Tree& tree);
+/// Each node's date with its interval, as tab-separated values.
+std::string dates_table(const Dating& dating);
+/// The same as the JSON that Nextstrain's `augur export` reads.
+std::string augur_node_data(const Dating& dating);
 
 /// The models that were tried, as tab-separated values.
 std::string models_table(const Search& found);
 
 /// A NEXUS file for FigTree, with the mean heights or lengths and their intervals. Likewise.
 std::string summary_tree(const Sample& sampled);
+std::string summary_tree(const Dating& dating);
 
 /// The tree file for PAML's MCMCTree, to which a user adds the calibrations. Throws `InputError`
 /// unless the tree is rooted and binary, with three tips or more.

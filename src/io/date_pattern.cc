@@ -36,13 +36,11 @@ boost::regex compiled(const std::string& pattern, const std::string& source) {
 
 }  // namespace
 
-std::vector<double> dates_from_names(const std::string& pattern,
-                                     const std::vector<std::string>& tips, const Warn& warn,
-                                     bool are_ages) {
+DateCollector dates_from_names(const std::string& pattern, const std::vector<std::string>& tips, bool are_ages) {
   const std::string source = "the pattern " + shown(pattern);
   if (pattern.size() > limits::kPatternBytes) fail("{} is too long", source);
   const boost::regex expression = compiled(pattern, source);
-  DateCollector dates(tips, are_ages);
+  DateCollector dates(tips, are_ages, source);
   for (std::size_t i = 0; i < tips.size(); ++i) {
     boost::smatch match;
     try {
@@ -53,7 +51,7 @@ std::vector<double> dates_from_names(const std::string& pattern,
     }
     at_place(source, [&] { dates.add(i, match.str(1)); });
   }
-  return dates.finish(source, warn);
+  return dates;
 }
 
 }  // namespace felsen

@@ -260,11 +260,10 @@ DateColumn find_dates(const Text& text, const Table& table, const std::optional<
 
 }  // namespace
 
-std::vector<double> dates_from_table(Text text, const std::vector<std::string>& tips,
-                                     const Warn& warn, bool are_ages) {
+DateCollector dates_from_table(Text text, const std::vector<std::string>& tips, bool are_ages) {
   const TipIndex index(tips);
   Table table = find_names(text.read_all(), index);
-  if (table.matches == 0) return DateCollector(tips, are_ages).finish(text.name(), warn);
+  if (table.matches == 0) return {tips, are_ages, text.name()};
   if (table.separator == ' ') join_words_of_dates(table);
   const std::optional<TableRow> header = take_header(table, index);
   const auto [column, holds_ages] = find_dates(text, table, header, index, are_ages);
@@ -276,7 +275,7 @@ std::vector<double> dates_from_table(Text text, const std::vector<std::string>& 
     if (match && !match->is_rewritten) has_own_row[match->tip] = true;
   }
 
-  DateCollector dates(tips, holds_ages);
+  DateCollector dates(tips, holds_ages, text.name());
   for (const TableRow& row : table.rows) {
     const auto match = index.find(cell_at(row, table.name_column));
     const std::string cell = date_in(row, column, header);
@@ -289,7 +288,7 @@ std::vector<double> dates_from_table(Text text, const std::vector<std::string>& 
     }
     at_place(place_in(text.name(), row.line), [&] { dates.add(match->tip, cell); });
   }
-  return dates.finish(text.name(), warn);
+  return dates;
 }
 
 }  // namespace felsen

@@ -15,9 +15,24 @@ std::map<std::string, double> by_name(const std::vector<std::string>& tips,
   return named;
 }
 
+bool is_unknown(std::string_view text) {
+  const std::string word = to_upper(trimmed(text));
+  return word.find_first_not_of("?X-") == std::string::npos || std::ranges::count(split("NA N/A NAN NONE UNKNOWN"), word) > 0;
+}
+
+DateRanges ranges_of(const std::vector<std::string>& tips, const DateCollector& collector, const Warn& warn) {
+  DateRanges ranges;
+  for (std::size_t i = 0; const std::optional<Date>& date : collector.dates(warn)) {
+    if (date) ranges[tips[i]] = date->is_span() ? Interval{date->low, date->high} : Interval{date->middle(), date->middle()};
+    ++i;
+  }
+  return ranges;
+}
+
 }  // namespace
 
 void DateCollector::add(std::size_t tip, std::string_view text) {
+  if (is_unknown(text)) return;
   const Date date = at_place("the date of " + shown(tips_[tip]),
                              [&] { return are_ages_ ? parse_age(text) : parse_date(text); });
   if (dates_[tip] && dates_[tip]->middle() != date.middle()) {
@@ -26,47 +41,55 @@ void DateCollector::add(std::size_t tip, std::string_view text) {
   dates_[tip] = date;
 }
 
-std::vector<double> DateCollector::finish(const std::string& source, const Warn& warn) const {
+std::vector<std::optional<Date>> DateCollector::dates(const Warn& warn) const {
   const bool has_calendar =
       std::ranges::any_of(dates_, [](const auto& date) { return date && date->is_calendar(); });
-  std::vector<double> years;
-  std::vector<std::string> missing;
-  std::vector<std::string> spans;
-  for (std::size_t i = 0; i < tips_.size(); ++i) {
-    const std::optional<Date>& given = dates_[i];
-    if (!given) {
-      missing.push_back(tips_[i]);
-      continue;
-    }
-    const Date date = has_calendar ? given->among_calendar_dates() : *given;
-    years.push_back(date.middle());
-    if (date.is_span()) spans.push_back(tips_[i]);
+  std::vector<std::optional<Date>> all = dates_;
+  double latest = 0;
+  for (std::optional<Date>& date : all) {
+    if (!date) continue;
+    if (has_calendar) date = date->among_calendar_dates();
+    latest = std::max(latest, date->middle());
   }
-
-  if (!missing.empty()) fail("{}: there is no date for {}", source, shown_list(missing));
-  if (!spans.empty()) {
-    tell(warn, "{}: the middle of the month, year or span is taken for {}", source,
-         shown_list(spans));
-  }
-  if (!years.empty() && std::ranges::max(years) > 9999) {
+  if (latest > 9999) {
     tell(warn,
          "{}: {} is read as a year; if it is a spreadsheet's serial date, a count of days, save "
          "the dates as text",
-         source, std::ranges::max(years));
+         source_, latest);
+  }
+  return all;
+}
+
+std::vector<double> DateCollector::middles(const Warn& warn) const {
+  std::vector<double> years;
+  std::vector<std::string> missing;
+  std::vector<std::string> spans;
+  for (std::size_t i = 0; const std::optional<Date>& date : dates(warn)) {
+    date ? years.push_back(date->middle()) : missing.push_back(tips_[i]);
+    if (date && date->is_span()) spans.push_back(tips_[i]);
+    ++i;
+  }
+  if (!missing.empty()) fail("{}: there is no date for {}", source_, shown_list(missing));
+  if (!spans.empty()) {
+    tell(warn, "{}: the middle of the month, year or span is taken for {}", source_, shown_list(spans));
   }
   return years;
 }
 
-std::map<std::string, double> read_dates(const std::filesystem::path& path,
-                                         const std::vector<std::string>& tips, const Warn& warn,
-                                         bool are_ages) {
-  return by_name(tips, dates_from_table(Text::open(path), tips, warn, are_ages));
+std::map<std::string, double> read_dates(const std::filesystem::path& path, const std::vector<std::string>& tips, const Warn& warn, bool are_ages) {
+  return by_name(tips, dates_from_table(Text::open(path), tips, are_ages).middles(warn));
 }
 
-std::map<std::string, double> dates_in_names(const std::string& pattern,
-                                             const std::vector<std::string>& tips, const Warn& warn,
-                                             bool are_ages) {
-  return by_name(tips, dates_from_names(pattern, tips, warn, are_ages));
+std::map<std::string, double> dates_in_names(const std::string& pattern, const std::vector<std::string>& tips, const Warn& warn, bool are_ages) {
+  return by_name(tips, dates_from_names(pattern, tips, are_ages).middles(warn));
+}
+
+DateRanges read_date_ranges(const std::filesystem::path& path, const std::vector<std::string>& tips, const Warn& warn, bool are_ages) {
+  return ranges_of(tips, dates_from_table(Text::open(path), tips, are_ages), warn);
+}
+
+DateRanges date_ranges_in_names(const std::string& pattern, const std::vector<std::string>& tips, const Warn& warn, bool are_ages) {
+  return ranges_of(tips, dates_from_names(pattern, tips, are_ages), warn);
 }
 
 }  // namespace felsen

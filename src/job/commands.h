@@ -25,6 +25,8 @@ struct Console {
   std::function<bool()> is_interrupted = [] { return false; };
   /// Until it is called, an interruption has nothing to keep.
   std::function<void()> begins_analysis = [] {};
+  /// Gets a few lines for people on the whole result, where there is just one.
+  std::function<void(const std::string&)> summarize = [](const std::string&) {};
   /// They share the trees if there are many, and else the sites. The first writes the files.
   ProcessGroup processes;
 
@@ -35,6 +37,7 @@ bool evaluate(const Job& job, const Console& console);
 bool fit(const Job& job, const Console& console);
 bool sample(const Job& job, const Console& console);
 bool search(const Job& job, const Console& console);
+bool date(const Job& job, const Console& console);
 bool compare(const Job& job, const Console& console);
 
 /// Writes an alignment as FASTA.

@@ -3,6 +3,7 @@
 #include <map>
 #include <ranges>
 
+#include "felsen/report.h"
 #include "src/job/commands.h"
 #include "src/job/inputs.h"
 #include "src/job/results.h"
@@ -92,6 +93,7 @@ void compare_listed_models(const Job& job, const Tree& tree, const PartitionedAl
   for (std::size_t i = 0; i < compared.size(); ++i) {
     console.write(to_json(i, compared[i], options, console.is_terminal));
   }
+  console.summarize(to_summary(compared));
 }
 
 bool compare_listed_trees(const Job& job, std::vector<Entry>& entries,
@@ -109,17 +111,20 @@ bool compare_listed_trees(const Job& job, std::vector<Entry>& entries,
   const std::vector<ComparedTree> compared = at_place(job.name, [&] {
     return compare_trees(likelihood, trees, model, options, console.monitor());
   });
+  std::vector<std::size_t> numbers;
   for (std::size_t i = 0, done = 0; i < entries.size(); ++i) {
-    if (!entries[i].tree) console.report_error(entries[i].place_or_error);
+    entries[i].tree ? numbers.push_back(i) : console.report_error(entries[i].place_or_error);
     console.write(entries[i].tree ? to_json(i, compared[done++], options, console.is_terminal)
                                   : error_json(i, entries[i].place_or_error, console.is_terminal));
   }
+  console.summarize(to_summary(compared, numbers));
   return trees.size() == entries.size();
 }
 
 }  // namespace
 
 bool compare(const Job& job, const Console& console) {
+  require_kept_root(job);
   std::vector<Entry> entries = read_entries(job, console.warn);
   if (entries.size() > 1 && job.models.size() > 1) {
     fail("{}: compare takes many models or many trees, and this has both", job.name);

@@ -141,6 +141,7 @@ std::string evaluate_posterior(const Task& task, const PosteriorOptions& model, 
 }  // namespace
 
 bool evaluate(const Job& job, const Console& console) {
+  require_kept_root(job);
   const PosteriorOptions& listed = job.posterior;
   if (!listed.clock && listed.priors.empty() && listed.values.empty() &&
       !job.wants_prior_gradient) {

@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "src/io/growing_file.h"
+#include "src/support/strings.h"
 
 namespace felsen::job {
 
@@ -14,7 +15,7 @@ namespace fs = std::filesystem;
 
 Files::Files(const Job& job, const ProcessGroup& processes)
     : prefix_(job.files.prefix),
-      name_(fs::path(prefix_).filename().string()),
+      name_(job.alignment.path.value_or(prefix_).filename().string()),
       is_first_(processes.rank == 0),
       inputs_{job.name, job.alignment.path.value_or(""), job.partition_file.value_or(""),
               job.date_table.value_or("")} {
@@ -27,8 +28,19 @@ Files::Files(const Job& job, const Task& task) : Files(job, task.likelihood.proc
   if (task.is_one_of_many && !prefix_.empty()) prefix_ += fmt::format(".tree{}", task.index);
 }
 
-void Files::claim(const std::vector<std::string>& suffixes, bool may_replace) const {
+std::string Files::title(std::string_view command) const {
+  return fmt::format("felsen {}: {}", command, name_);
+}
+
+std::string Files::listing() const {
+  std::vector<std::string> written = claimed_;
+  std::erase_if(written, [&](const std::string& suffix) { return !fs::exists(path(suffix)); });
+  return written.empty() ? "" : fmt::format("Files: {}{{{}}}\n", prefix_, join(written, ","));
+}
+
+void Files::claim(const std::vector<std::string>& suffixes, bool may_replace) {
   if (!is_written_here()) return;
+  claimed_ = suffixes;
   if (fs::path(prefix_).filename().empty()) {
     fail("--prefix {} is a folder; add the start of the files' names", prefix_);
   }

@@ -20,15 +20,17 @@ class Files {
   explicit operator bool() const { return !prefix_.empty(); }
   /// Of processes that share the sites, only the first claims and writes them.
   bool is_written_here() const { return *this && is_first_; }
-  /// The prefix without its folder.
-  const std::string& name() const { return name_; }
+  /// For a page: the command, with the name of the alignment's file or else of the prefix.
+  std::string title(std::string_view command) const;
+  /// A line that names the claimed files that exist, if there are any.
+  std::string listing() const;
   std::filesystem::path path(std::string_view suffix) const {
     return prefix_ + std::string(suffix);
   }
 
   /// For before the work: makes the folder, and throws `InputError` if that cannot be written in,
   /// or if one of these files exists and may not be replaced. Inputs never are.
-  void claim(const std::vector<std::string>& suffixes, bool may_replace) const;
+  void claim(const std::vector<std::string>& suffixes, bool may_replace);
   void write(std::string_view suffix, std::string_view content) const;
   /// If there is such a file.
   void remove(std::string_view suffix) const;
@@ -36,6 +38,7 @@ class Files {
  private:
   std::string prefix_;
   std::string name_;
+  std::vector<std::string> claimed_;
   bool is_first_;
   std::vector<std::filesystem::path> inputs_;
 };

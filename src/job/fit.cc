@@ -9,9 +9,21 @@
 namespace felsen::job {
 namespace {
 
+void write_files(const Files& files, const Job& job, const Fit& fitted, const std::string& rooted,
+                 const Console& console) {
+  files.write(".nwk", to_newick(fitted.tree) + "\n");
+  files.write(".job.json", reproduction(job, fitted.parameters, files.path(".nwk")));
+  files.write(".html", to_html(fitted, files.title("fit")));
+  if (!job.files.wants_mcmctree) return;
+  const std::string expansions = mcmctree_expansions(fitted, console.monitor());
+  if (expansions.empty()) return;
+  files.write(".in.BV", expansions);
+  files.write(".rooted.nwk", rooted);
+}
+
 void fit_tree(const Task& task, const PosteriorOptions& model, const Job& job,
               const Console& console) {
-  const Files files(job, task);
+  Files files(job, task);
   std::vector<std::string> suffixes = {".nwk", ".job.json", ".html"};
   std::string rooted;
   if (job.files.wants_mcmctree) {
@@ -25,16 +37,8 @@ void fit_tree(const Task& task, const PosteriorOptions& model, const Job& job,
   if (files && task.likelihood.can_test_selection()) options.request.positive_selection = true;
   const Fit fitted = felsen::fit(task.likelihood, task.tree, model, options, console.monitor());
   console.write(to_json(task.index, fitted, asked, console.is_terminal));
-  if (!files) return;
-
-  files.write(".nwk", to_newick(fitted.tree) + "\n");
-  files.write(".job.json", reproduction(job, fitted.parameters, files.path(".nwk")));
-  files.write(".html", to_html(fitted, "felsen fit: " + files.name()));
-  if (!job.files.wants_mcmctree) return;
-  const std::string expansions = mcmctree_expansions(fitted, console.monitor());
-  if (expansions.empty()) return;
-  files.write(".in.BV", expansions);
-  files.write(".rooted.nwk", rooted);
+  if (files) write_files(files, job, fitted, rooted, console);
+  if (!task.is_one_of_many) console.summarize(to_summary(fitted) + files.listing());
 }
 
 }  // namespace

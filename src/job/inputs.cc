@@ -74,6 +74,29 @@ TreeReader open_trees(const TreeSource& source, const std::string& key, const Wa
                         : TreeReader(source.path_or_text, warn);
 }
 
+std::optional<Tree> load_first_tree(const std::optional<TreeSource>& source, const std::string& key,
+                                    const Job& job, const Warn& warn) {
+  if (!source) return std::nullopt;
+  TreeReader trees = open_trees(*source, job.name + ": " + key, warn);
+  std::optional<Tree> first = trees.next();
+  if (trees.next()) tell(warn, "{}: only the first tree is used", trees.place());
+  return first;
+}
+
+std::vector<Partition> load_taxa(const Job& job, const std::optional<Tree>& tree,
+                                 const Warn& warn) {
+  const std::vector<std::string> tips = tree ? tree->tip_names() : std::vector<std::string>();
+  const auto [alignment, specs] = load_alignment(job, tips, warn);
+  return make_partitions(alignment, tree ? tips : alignment.names(), specs, warn);
+}
+
+DateRanges load_date_ranges(const Job& job, const std::vector<std::string>& tips,
+                            const Warn& warn) {
+  return job.date_table
+             ? read_date_ranges(*job.date_table, tips, warn, job.dates_are_ages)
+             : date_ranges_in_names(job.date_pattern.value(), tips, warn, job.dates_are_ages);
+}
+
 std::uint64_t seed_of(const Job& job, const ProcessGroup& processes) {
   if (job.seed) return *job.seed;
   return std::stoull(processes.gather(std::to_string(std::random_device()()))[0]);

@@ -26,6 +26,14 @@ TreeReader open_trees(const Job& job, const Warn& warn);
 /// `key` names Newick text in messages.
 TreeReader open_trees(const TreeSource& source, const std::string& key, const Warn& warn);
 
+/// The first, if there is a source. `key` is that of the job.
+std::optional<Tree> load_first_tree(const std::optional<TreeSource>& source, const std::string& key,
+                                    const Job& job, const Warn& warn);
+/// Of the tree's tips or, without one, of all the sequences.
+std::vector<Partition> load_taxa(const Job& job, const std::optional<Tree>& tree, const Warn& warn);
+/// The job must have dates.
+DateRanges load_date_ranges(const Job& job, const std::vector<std::string>& tips, const Warn& warn);
+
 /// The job's, or else a random one that all the processes share.
 std::uint64_t seed_of(const Job& job, const ProcessGroup& processes);
 FitOptions fit_options_of(const Job& job, const ProcessGroup& processes);

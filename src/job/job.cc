@@ -145,7 +145,8 @@ Job read_keys(const Field& root, const path& folder, const Overrides& overrides)
                            "standard_errors",
                            "models",
                            "partition_models",
-                           "search"});
+                           "search",
+                           "root"});
   const auto setting = [&](const std::string& key, const std::optional<std::string>& flag,
                            bool is_number = false) {
     return flag ? Field::of_flag("--" + key, *flag, is_number) : root.find(key);
@@ -186,7 +187,8 @@ Job read_keys(const Field& root, const path& folder, const Overrides& overrides)
   if (const auto linked = root.find("linked")) {
     for (const Field& name : linked->items()) job.linked.push_back(name.string());
   }
-  read_prior_keys(root, folder, job);
+  read_prior_keys(root, folder, overrides, job);
+  job.root = read_rooting(root.find("root"), overrides);
   job.sampler = read_sampler(root.find("sampler"), overrides);
   job.search = read_search(root.find("search"), folder, overrides);
 
@@ -206,6 +208,11 @@ Job read_keys(const Field& root, const path& folder, const Overrides& overrides)
 }
 
 }  // namespace
+
+void require_kept_root(const Job& job) {
+  if (job.root && job.root->kind != Rooting::kKeep)
+    fail("{}: root is for date, fit and sample", job.name);
+}
 
 Job parse_job(Text text, const path& folder, const Overrides& overrides) {
   std::string content = text.read_all();

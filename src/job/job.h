@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "felsen/date.h"
 #include "felsen/inference.h"
 #include "felsen/likelihood.h"
 #include "felsen/priors.h"
@@ -72,6 +73,8 @@ struct Overrides {
   std::optional<std::string> bootstrap;
   std::optional<std::string> constraint;
   std::vector<std::string> outgroup;
+  std::optional<std::string> dates;
+  std::optional<std::string> root;
   Needs needs = Needs::kOneModel;
 };
 
@@ -87,7 +90,7 @@ struct Job {
   /// For messages.
   std::string name = "the job";
   AlignmentSpec alignment;
-  /// Only a search may have none.
+  /// Only `search` and `date` may have none.
   std::optional<TreeSource> tree;
   /// With partitions, it serves those that name none.
   std::optional<Model> model;
@@ -103,6 +106,7 @@ struct Job {
   std::optional<std::filesystem::path> date_table;
   std::optional<std::string> date_pattern;
   bool dates_are_ages = false;
+  std::optional<Rooting> root;
   Request request;
   bool wants_prior_gradient = false;
   std::optional<bool> standard_errors;
@@ -118,6 +122,9 @@ struct Job {
   std::filesystem::path folder;
   Overrides overrides;
 };
+
+/// For the commands that take a tree as it is written.
+void require_kept_root(const Job& job);
 
 /// Paths in the text are relative to `folder`. Throws an `InputError` that names the line or key.
 Job parse_job(Text text, const std::filesystem::path& folder, const Overrides& overrides = {});

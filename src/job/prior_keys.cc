@@ -66,7 +66,8 @@ void read_tree_prior(const Field& field, PosteriorOptions& options) {
   read_values(field, model, options);
   TreePrior& prior = options.tree_prior.emplace(TreePrior{model.name});
   for (const ParameterDescription& constant : model.constants) {
-    prior.constants[constant.name] = field.at(constant.name).number();
+    if (const auto value = field.find(constant.name))
+      prior.constants[constant.name] = value->number();
   }
 }
 
@@ -78,11 +79,30 @@ Calibration read_calibration(const Field& field) {
 
 }  // namespace
 
-void read_prior_keys(const Field& root, const std::filesystem::path& folder, Job& job) {
+std::optional<Rooting> read_rooting(const std::optional<Field>& key, const Overrides& overrides) {
+  if (!overrides.outgroup.empty()) return Rooting{Rooting::kOutgroup, overrides.outgroup};
+  const std::optional<Field> field =
+      overrides.root ? Field::of_flag("--root", *overrides.root) : key;
+  if (!field) return std::nullopt;
+  if (field->is_string())
+    return Rooting{static_cast<Rooting::Kind>(field->choice({"best", "keep", "midpoint"}))};
+  field->require_keys_among({"outgroup"});
+  Rooting rooting{Rooting::kOutgroup};
+  for (const Field& name : field->at("outgroup").items()) rooting.outgroup.push_back(name.string());
+  return rooting;
+}
+
+void read_prior_keys(const Field& root, const std::filesystem::path& folder,
+                     const Overrides& overrides, Job& job) {
   PosteriorOptions& options = job.posterior;
   if (const auto clock = root.find("clock")) read_clock(*clock, folder, job);
+  if (overrides.dates) {
+    if (!options.clock) options.clock.emplace();
+    job.date_table = Field::of_flag("--dates", *overrides.dates).file_in({});
+    job.date_pattern.reset();
+  }
   for (const char* key : {"tree_prior", "calibrations"}) {
-    if (root.find(key) && !root.find("clock")) fail("{} needs the key 'clock'", key);
+    if (root.find(key) && !options.clock) fail("{} needs the key 'clock'", key);
   }
   if (const auto prior = root.find("tree_prior")) read_tree_prior(*prior, options);
   if (const auto priors = root.find("priors")) {

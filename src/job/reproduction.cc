@@ -71,14 +71,30 @@ Json moved_job(const Job& job, const Parameters& values, const fs::path& tree_fi
     keys.path_or_object(root["clock"]["dates"]);
   }
 
+  if (job.overrides.dates) {
+    Json& dates =
+        root["clock"]["dates"] = {{"path", *job.overrides.dates}, {"ago", job.dates_are_ages}};
+    flags.path(dates["path"]);
+  }
+
   if (!job.overrides.outputs.empty()) root["outputs"] = job.overrides.outputs;
   if (job.overrides.engine) root["engine"] = *job.overrides.engine;
-  for (const char* key : {"$schema", "models", "search"}) root.erase(key);
+  for (const char* key : {"$schema", "models", "search", "root"}) root.erase(key);
   root["format"] = kFormat;
   root["tree"] = tree_file.filename().string();
   root["parameters"] = parameters_json(values, "parameters");
   root["parameters"].erase(values.list()[0].name);
   return root;
+}
+
+void name_models(const Likelihood& likelihood, const std::vector<std::size_t>& chosen, Json& root) {
+  // A partition file needs a model for those that name none, even if it is replaced.
+  if (!root.contains("model") || root["model"].is_null()) root["model"] = "auto";
+  for (const std::size_t i : chosen) {
+    const Partition& own = likelihood.partitions()[i];
+    (own.name.empty() ? root["model"] : root["partition_models"][to_utf8(own.name)]) =
+        own.model.name();
+  }
 }
 
 std::string text_of(const Json& root) {
@@ -93,13 +109,17 @@ std::string reproduction(const Job& job, const Parameters& values, const fs::pat
 
 std::string reproduction(const Job& job, const Search& found, const fs::path& tree_file) {
   Json root = moved_job(job, found.fit.parameters, tree_file);
-  // A partition file needs a model for those that name none, even if it is replaced.
-  if (!root.contains("model") || root["model"].is_null()) root["model"] = "auto";
-  for (const std::size_t i : found.chosen) {
-    const Partition& own = found.fit.posterior.likelihood().partitions()[i];
-    (own.name.empty() ? root["model"] : root["partition_models"][to_utf8(own.name)]) =
-        own.model.name();
-  }
+  name_models(found.fit.posterior.likelihood(), found.chosen, root);
+  return text_of(root);
+}
+
+std::string reproduction(const Job& job, const Dating& dating, const fs::path& tree_file,
+                         const fs::path& table) {
+  Json root = moved_job(job, dating.posterior.parameters(), tree_file);
+  name_models(dating.posterior.likelihood(), dating.defaulted, root);
+  root["clock"]["dates"] = table.filename().string();
+  root["tree_prior"]["model"] = dating.posterior.tree_prior().value();
+  for (const auto& [name, value] : dating.posterior.constants()) root["tree_prior"][name] = value;
   return text_of(root);
 }
 

@@ -16,5 +16,9 @@ std::string reproduction(const Job& job, const Parameters& values,
 /// The same with the models that were chosen.
 std::string reproduction(const Job& job, const Search& found,
                          const std::filesystem::path& tree_file);
+/// Likewise a job for `sample`, in which every tip has its date from `table`.
+std::string reproduction(const Job& job, const Dating& dating,
+                         const std::filesystem::path& tree_file,
+                         const std::filesystem::path& table);
 
 }  // namespace felsen::job

@@ -195,8 +195,28 @@ Json summaries_json(const Sample& sampled) {
   return object;
 }
 
+void add_tree_prior(const Posterior& posterior, Json& object) {
+  if (const auto name = posterior.tree_prior()) object["tree_prior"] = {{"model", *name}};
+  for (const auto& [name, value] : posterior.constants()) object["tree_prior"][name] = value;
+}
+
+Json interval_json(Interval interval) {
+  return Json::array({number_or_null(interval.low), number_or_null(interval.high)});
+}
+
+/// Each member of an object has a line, and each list takes one.
+std::string indented(const Json& value, std::size_t depth) {
+  if (!value.is_object() || value.empty()) return value.dump();
+  std::vector<std::string> members;
+  for (const auto& member : value.items()) {
+    members.push_back(std::string(depth + 2, ' ') + Json(member.key()).dump() + ": " +
+                      indented(member.value(), depth + 2));
+  }
+  return fmt::format("{{\n{}\n{}}}", join(members, ",\n"), std::string(depth, ' '));
+}
+
 std::string line_of(const Json& object, bool is_indented) {
-  return object.dump(is_indented ? 2 : -1) + "\n";
+  return (is_indented ? indented(object, 0) : object.dump()) + "\n";
 }
 
 }  // namespace
@@ -255,13 +275,38 @@ std::string to_json(std::size_t index, const Sample& sampled, bool is_indented) 
     if (const auto date = posterior.root_date(*sampled.means)) object["root_date"] = *date;
     object["parameters"] = parameters_json(*sampled.means, "parameters");
   }
-  if (const auto name = posterior.tree_prior()) object["tree_prior"] = {{"model", *name}};
+  add_tree_prior(posterior, object);
   object["priors"] = Json::object();
   for (const auto& [label, distribution] : sampled.priors) {
     object["priors"][to_utf8(label)] = distribution_json(distribution);
   }
   object["summary"] = summaries_json(sampled);
   object["notes"] = texts_json(sampled.notes);
+  return line_of(object, is_indented);
+}
+
+std::string to_json(const Dating& dating, std::uint64_t seed, bool is_indented) {
+  Json object = start_result(0);
+  object["root_date"] = number_json(dating.dates.back(), "root_date");
+  object["temporal_signal"] = dating.has_signal;
+  add_tree(dating.tree, object);
+  object["tree"] = to_utf8(to_newick(dating.tree));
+  object["parameters"] = parameters_json(dating.posterior.parameters(), "parameters");
+  object["intervals"]["root_date"] = interval_json(dating.date_intervals.back());
+  for (const Parameter& parameter : dating.posterior.parameters().list()) {
+    if (!dating.intervals.contains(parameter.name)) continue;
+    Json list;
+    for (const Interval interval : dating.intervals.at(parameter.name))
+      list.push_back(interval_json(interval));
+    object["intervals"][to_utf8(parameter.name)] = shaped_like(parameter, std::move(list));
+  }
+  object["outliers"] = texts_json(dating.outliers);
+  object["tip_dates"] = Json::object();
+  for (const auto& [name, date] : dating.tip_dates) object["tip_dates"][to_utf8(name)] = date;
+  add_models(dating.posterior.likelihood(), object);
+  add_tree_prior(dating.posterior, object);
+  object["seed"] = seed;
+  object["notes"] = texts_json(dating.notes);
   return line_of(object, is_indented);
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "felsen/compare.h"
+#include "felsen/date.h"
 #include "felsen/sample.h"
 #include "felsen/search.h"
 
@@ -33,6 +34,7 @@ std::string to_json(std::size_t index, const ComparedTree& tree, const FitOption
                     bool is_indented);
 
 std::string to_json(std::size_t index, const Sample& sampled, bool is_indented);
+std::string to_json(const Dating& dating, std::uint64_t seed, bool is_indented);
 std::string error_json(std::size_t index, const std::string& message, bool is_indented);
 
 }  // namespace felsen::job

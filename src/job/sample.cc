@@ -10,7 +10,7 @@ namespace {
 
 std::string sample_tree(const Task& task, const PosteriorOptions& model, const Job& job,
                         const Console& console) {
-  const Files files(job, task);
+  Files files(job, task);
   SampleOptions options{job.sampler};
   // Of many trees, those that the earlier run did not reach start afresh.
   if (job.files.resumes &&
@@ -35,8 +35,9 @@ std::string sample_tree(const Task& task, const PosteriorOptions& model, const J
   }
   if (files && sampled.means) {
     files.write(".summary.tree", summary_tree(sampled));
-    files.write(".html", to_html(sampled, "felsen sample: " + files.name()));
+    files.write(".html", to_html(sampled, files.title("sample")));
   }
+  if (!task.is_one_of_many) console.summarize(to_summary(sampled) + files.listing());
   return to_json(task.index, sampled, console.is_terminal);
 }
 

@@ -10,26 +10,12 @@
 namespace felsen::job {
 namespace {
 
-std::optional<Tree> load_tree(const std::optional<TreeSource>& source, const std::string& key,
-                              const Job& job, const Warn& warn) {
-  if (!source) return std::nullopt;
-  TreeReader trees = open_trees(*source, job.name + ": " + key, warn);
-  std::optional<Tree> first = trees.next();
-  if (trees.next()) tell(warn, "{}: only the first tree is used", trees.place());
-  return first;
-}
-
-std::vector<Partition> load_all_taxa(const Job& job, const Warn& warn) {
-  const auto [alignment, specs] = load_alignment(job, {}, warn);
-  return make_partitions(alignment, alignment.names(), specs, warn);
-}
-
 void write_files(const Files& files, const Job& job, const Search& found) {
   const Fit& fitted = found.fit;
   files.write(".nwk", to_newick(fitted.tree) + "\n");
   files.write(".job.json", reproduction(job, found, files.path(".nwk")));
   files.write(".models.tsv", models_table(found));
-  files.write(".html", to_html(found, "felsen search: " + files.name()));
+  files.write(".html", to_html(found, files.title("search")));
   if (found.replicates.empty()) {
     // They would pass for this tree's.
     for (const char* suffix : {".transfer.nwk", ".bootstrap.nwk"}) files.remove(suffix);
@@ -46,20 +32,22 @@ void write_files(const Files& files, const Job& job, const Search& found) {
 bool search(const Job& job, const Console& console) {
   if (!job.models.empty())
     fail("{}: models is for compare; search takes one model, or chooses", job.name);
+  if (job.root && job.root->kind != Rooting::kOutgroup)
+    fail("{}: of the roots, search takes only an outgroup", job.name);
   SearchOptions options{
       .starts = job.search.starts,
       .bootstrap = job.search.bootstrap,
       .seed = job.files.resumes ? job.seed : seed_of(job, console.processes),
-      .start = load_tree(job.tree, "tree", job, console.warn),
-      .constraint = load_tree(job.search.constraint, "constraint", job, console.warn),
-      .outgroup = job.search.outgroup,
+      .start = load_first_tree(job.tree, "tree", job, console.warn),
+      .constraint = load_first_tree(job.search.constraint, "constraint", job, console.warn),
+      .outgroup = job.root ? job.root->outgroup : job.search.outgroup,
       .model = job.posterior,
       .engine = job.options,
       .processes = console.processes,
       .fit = fit_options_of(job, console.processes)};
-  const std::vector<Partition> partitions = load_all_taxa(job, console.warn);
+  const std::vector<Partition> partitions = load_taxa(job, {}, console.warn);
 
-  const Files files(job, console.processes);
+  Files files(job, console.processes);
   if (job.files.resumes) {
     options.resume_from =
         at_place("--resume", [&] { return Text::open(files.path(".state")).read_all(); });
@@ -79,6 +67,7 @@ bool search(const Job& job, const Console& console) {
   }
   console.write(to_json(found, options.fit, console.is_terminal));
   if (files) write_files(files, job, found);
+  console.summarize(to_summary(found.fit) + files.listing());
   return true;
 }
 

@@ -6,6 +6,7 @@ namespace felsen::job {
 
 void simulate(const Job& job, const Console& console) {
   if (!job.sites) fail("{}: simulate needs the key 'sites', or --sites", job.name);
+  require_kept_root(job);
   TreeReader trees = open_trees(job, console.warn);
   const Tree tree = trees.next().value();
   at_place(trees.place(), [&] { require_lengths(tree); });

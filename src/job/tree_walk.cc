@@ -1,9 +1,27 @@
 #include "src/job/tree_walk.h"
 
+#include <cmath>
+
 #include "src/job/results.h"
 #include "src/phylo/names.h"
 
 namespace felsen::job {
+namespace {
+
+Task with_root(Task task, const Rooting& rooting, const PosteriorOptions& model) {
+  if (rooting.kind == Rooting::kKeep) return task;
+  DateRanges dates;
+  const Clock clock = model.clock.value_or(Clock());
+  for (const auto& [name, date] : clock.dates) dates[name] = {date, date};
+  task.tree = rooted(task.likelihood, task.tree, rooting, dates);
+  // Lengths in substitutions would pass for the tips' ages.
+  if (model.clock && dates.empty())
+    task.tree = task.tree.with_lengths(std::vector(task.tree.branch_count(), std::nan("")));
+  task.topology = task.likelihood.topology(task.tree);
+  return task;
+}
+
+}  // namespace
 
 TreeWalk::TreeWalk(const Job& job, const Console& console, Options options)
     : job_(job),
@@ -49,7 +67,7 @@ bool TreeWalk::attempt_each(
     const auto act = [&] {
       if (!posterior_) posterior_ = load_posterior_options(job_, task.tree, console().warn);
       outer_.begins_analysis();
-      action(task, *posterior_);
+      action(job_.root ? with_root(task, *job_.root, *posterior_) : task, *posterior_);
     };
     has_many_ ? void(attempt(task, act)) : at_place(job_.name, act);
   });

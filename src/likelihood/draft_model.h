@@ -42,6 +42,7 @@ class DraftModel {
   Message send(const End& from, double length);
   Curve curve(const End& one, const End& other);
 
+  kernels::Slopes slopes(const Curve& curve, double length) const;
   double value(const Curve& curve, double length) const;
   /// For each partition's patterns in turn, with their share of Lewis's correction.
   std::vector<double> pattern_values(const Curve& curve, double length) const;
@@ -71,7 +72,6 @@ class DraftModel {
   void add_part(const SitePatterns& patterns, const SubstitutionProcess& process,
                 const Partition* corrected);
   static kernels::DraftFactors factors(const Part& part, const End& end);
-  kernels::Slopes slopes(const Curve& curve, double length) const;
   static kernels::Slopes correction(const Part& part, const Curve& curve, double length);
   static std::vector<double> values_of(const Part& part, const Curve& curve, double length);
   std::shared_ptr<float> allocate();

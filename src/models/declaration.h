@@ -77,6 +77,8 @@ struct Declaration {
   std::optional<Distribution> prior;
   /// Whether the model has a density for all entries but the first, given that.
   bool needs_one_prior = false;
+  /// The power of time in its unit. For a real number, in that of its exponential.
+  int time_power = 0;
   /// The name of another parameter of the model. See `Role`.
   std::string partner;
   std::optional<StandardScores> standard_scores;

@@ -37,6 +37,7 @@ const Catalog& catalog() {
     FELSEN_LIST(add_coalescent);
     FELSEN_LIST(add_exponential_coalescent);
     FELSEN_LIST(add_skygrid);
+    FELSEN_LIST(add_skyglide);
     FELSEN_LIST(add_yule);
     FELSEN_LIST(add_birth_death);
     return all;

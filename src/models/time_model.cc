@@ -1,6 +1,7 @@
 #include "src/models/time_model.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "felsen/ad/ops.h"
 #include "src/models/catalog.h"
@@ -25,13 +26,18 @@ TimeContext context_of(const PosteriorOptions& options, std::size_t branches) {
           }};
 }
 
-std::vector<double> constants_of(const TreePrior& prior, const TreePriorModel& model) {
+/// Adds the defaults to `prior`.
+std::vector<double> constants_of(TreePrior& prior, const TreePriorModel& model, double span) {
   for (const auto& [name, value] : prior.constants) {
     if (std::ranges::count(model.constants, name, &Declaration::name) > 0) continue;
     fail("{} has no constant {}", model.name, shown(name));
   }
   std::vector<double> values;
   for (const Declaration& constant : model.constants) {
+    if (!constant.defaults.empty() && span > 0) {
+      prior.constants.try_emplace(constant.name,
+                                  constant.defaults[0] * std::pow(span, constant.time_power));
+    }
     if (!prior.constants.contains(constant.name)) fail("{} needs '{}'", model.name, constant.name);
     values.push_back(prior.constants.at(constant.name));
     Parameter{constant.name, {values.back()}, constant.domain}.validate();
@@ -42,7 +48,7 @@ std::vector<double> constants_of(const TreePrior& prior, const TreePriorModel& m
 }  // namespace
 
 TimeModel::TimeModel(const PosteriorOptions& options, std::size_t branches,
-                     std::vector<double> heights) {
+                     std::vector<double> heights, double span) {
   const TimeContext context = context_of(options, branches);
   const Declaration of_nodes{.name = kHeights,
                              .meaning = "of the internal nodes, back from the youngest tip",
@@ -51,11 +57,13 @@ TimeModel::TimeModel(const PosteriorOptions& options, std::size_t branches,
                              .is_list = true};
   table_.add(of_nodes).is_given = true;
   at_place("clock", [&] { clock_ = clock_model_of(options.clock.value()).make(context); });
+  clock_name_ = clock_model_of(options.clock.value()).name;
   for (const Declaration& own : clock_.parameters) table_.add(own);
   if (!options.tree_prior) return;
   at_place("tree_prior", [&] {
     tree_prior_ = &tree_prior_model_of(*options.tree_prior);
-    density_ = tree_prior_->make(context, constants_of(*options.tree_prior, *tree_prior_));
+    completed_ = {tree_prior_->name, options.tree_prior->constants};
+    density_ = tree_prior_->make(context, constants_of(completed_, *tree_prior_, span));
   });
   for (const Declaration& own : density_.parameters) table_.add(own);
 }
@@ -85,9 +93,16 @@ ad::Value TimeModel::rates(const ad::Values& values) const {
 ad::Value TimeModel::log_density(const TimeTree& tree, const ad::Values& values) const {
   ad::Value total = clock_.log_density ? clock_.log_density(of_clock(values)) : 0.0;
   if (!tree_prior_) return total;
+  return total + density_.log_density(tree, values[0], of_tree_prior(values));
+}
+
+PriorFactors TimeModel::factors(const ad::Value& times, const ad::Values& values) const {
+  return density_.factors(times, of_tree_prior(values));
+}
+
+ad::Values TimeModel::of_tree_prior(const ad::Values& values) const {
   const auto end = values.begin() + std::ssize(table_.rows());
-  return total +
-         density_.log_density(tree, values[0], {end - std::ssize(density_.parameters), end});
+  return {end - std::ssize(density_.parameters), end};
 }
 
 }  // namespace felsen

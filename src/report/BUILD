@@ -13,5 +13,6 @@ felsen_library(
         "//src/io",
         "//src/phylo",
         "//src/support",
+        "@system_json",
     ],
 )

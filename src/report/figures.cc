@@ -75,13 +75,22 @@ std::string columns(const Axis& x, double top, double bottom, std::string_view t
   return svg;
 }
 
-std::string rows(const Axis& y, const Axis& x, std::string_view title) {
+std::string rows(const Axis& y, const Axis& x, std::string_view title,
+                 std::string (*label_of)(double) = tick_label) {
   std::string svg = text_at(x.first, y.last - 8, "start", title);
   for (const double tick : y.ticks(25)) {
     svg += segment("grid", x.first, y(tick), x.last, y(tick)) +
-           text_at(x.first - 5, y(tick) + 4, "end", tick_label(tick));
+           text_at(x.first - 5, y(tick) + 4, "end", label_of(tick));
   }
   return svg;
+}
+
+std::string points_of(const Axis& x, const Axis& y, std::span<const double> xs,
+                      std::span<const double> ys) {
+  std::string points;
+  for (std::size_t i = 0; i < xs.size(); ++i)
+    points += fmt::format("{:.1f},{:.1f} ", x(xs[i]), y(ys[i]));
+  return points;
 }
 
 std::string framed(double width, double height, std::string_view title, const std::string& svg) {
@@ -158,6 +167,57 @@ std::string trace_figure(std::string_view title, const std::vector<std::vector<d
   return framed(kPageWidth / 2, 190, title, svg);
 }
 
+std::string density_figure(std::string_view title, std::span<const double> draws) {
+  constexpr int kPoints = 80;
+  std::vector<double> sorted(draws.begin(), draws.end());
+  std::erase_if(sorted, [](double draw) { return !std::isfinite(draw); });
+  std::ranges::sort(sorted);
+  const std::size_t count = sorted.size();
+  // Silverman's rule, from the quartiles.
+  const double width =
+      count == 0 ? 0 : 0.67 * (sorted[3 * count / 4] - sorted[count / 4]) * std::pow(count, -0.2);
+  if (!(width > 0)) return {};
+  std::vector<double> places;
+  std::vector<double> densities;
+  for (int i = 0; i <= kPoints; ++i) {
+    places.push_back(
+        std::lerp(sorted[count / 500], sorted[count - 1 - count / 500], 1.0 * i / kPoints));
+    double& sum = densities.emplace_back();
+    for (const double draw : sorted)
+      sum += std::exp(-std::pow((draw - places.back()) / width, 2) / 2);
+  }
+  Axis x(30, kPageWidth / 2 - 30);
+  Axis y(150, 24);
+  x.include(places);
+  y.include(0);
+  y.include(densities);
+  const std::string line = points_of(x, y, places, densities);
+  return framed(
+      kPageWidth / 2, 190, title,
+      columns(x, y.last, y.first, title) +
+          fmt::format(
+              R"(<polygon class="area" points="{0},{2} {3}{1},{2}"/><polyline class="line" points="{3}"/>)",
+              x.first, x.last, y.first, line));
+}
+
+std::string band_figure(const Band& band, std::string_view x_title, std::string_view y_title) {
+  Axis x(70, kPageWidth - 20);
+  Axis y(260, 24);
+  x.include(band.x);
+  for (const double size : band.low) y.include(size - 0.1);
+  for (const double size : band.high) y.include(size + 0.1);
+  const std::string back = points_of(x, y, std::vector(band.x.rbegin(), band.x.rend()),
+                                     std::vector(band.high.rbegin(), band.high.rend()));
+  return framed(
+      kPageWidth, 300, y_title,
+      columns(x, y.last, y.first, x_title) +
+          rows(y, x, y_title,
+               [](double power) { return fmt::format("{:.3g}", std::pow(10, power)); }) +
+          fmt::format(
+              R"(<polygon class="area" points="{}{}"/><polyline class="line" points="{}"/>)",
+              points_of(x, y, band.x, band.low), back, points_of(x, y, band.x, band.middle)));
+}
+
 std::string probability_figure(std::span<const double> probabilities, double threshold,
                                std::string_view x_title, std::string_view y_title) {
   Axis x(50, kPageWidth - 20);
@@ -189,9 +249,11 @@ std::string regression_figure(const Regression& regression, std::string_view x_t
   y.include(ends);
   std::string svg = columns(x, y.last, y.first, x_title) + rows(y, x, y_title);
   for (std::size_t i = 0; i < regression.x.size(); ++i) {
+    const bool is_outlier = std::ranges::count(regression.outliers, regression.names[i]) > 0;
     svg += fmt::format(
-        R"(<circle class="point" cx="{:.1f}" cy="{:.1f}" r="3"><title>{}</title></circle>)",
-        x(regression.x[i]), y(regression.y[i]), escaped(regression.names[i]));
+        R"(<circle class="{}" cx="{:.1f}" cy="{:.1f}" r="{}"><title>{}</title></circle>)",
+        is_outlier ? "outlier" : "point", x(regression.x[i]), y(regression.y[i]),
+        is_outlier ? 5 : 3, escaped(regression.names[i]));
   }
   return framed(660, 380, y_title,
                 svg + segment("line", x(first), y(ends[0]), x(last), y(ends[1])));

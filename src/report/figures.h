@@ -19,6 +19,18 @@ std::string tree_figure(const Tree& tree, std::span<const double> places,
 /// A line for each chain.
 std::string trace_figure(std::string_view title, const std::vector<std::vector<double>>& chains);
 
+/// A smooth estimate from draws.
+std::string density_figure(std::string_view title, std::span<const double> draws);
+
+/// At each `x`: three logarithms to the base 10.
+struct Band {
+  std::vector<double> x;
+  std::vector<double> low;
+  std::vector<double> middle;
+  std::vector<double> high;
+};
+std::string band_figure(const Band& band, std::string_view x_title, std::string_view y_title);
+
 /// A bar for each site, from 0 to 1. Those above `threshold` stand out.
 std::string probability_figure(std::span<const double> probabilities, double threshold,
                                std::string_view x_title, std::string_view y_title);
@@ -30,6 +42,8 @@ struct Regression {
   std::span<const std::string> names;
   double slope;
   double intercept;
+  /// Names of points that stand out.
+  std::span<const std::string> outliers;
 };
 std::string regression_figure(const Regression& regression, std::string_view x_title,
                               std::string_view y_title);

@@ -24,6 +24,9 @@ svg text { fill: #1c2430; white-space: pre }
 .bar { stroke: #2b7bba }
 .high { stroke: #d55e00 }
 .threshold { stroke: #d55e00; stroke-dasharray: 4 4 }
+.bad td { background: #fde3d3; font-weight: 600 }
+.area { fill: #2b7bba; fill-opacity: .25 }
+.outlier { fill: #d55e00 }
 .point { fill: #2b7bba; fill-opacity: .55 }
 )";
 
@@ -51,11 +54,12 @@ void Page::add_heading(std::string_view text) { html_ += "<h2>" + escaped(text) 
 
 void Page::add_paragraph(std::string_view text) { html_ += "<p>" + escaped(text) + "</p>\n"; }
 
-void Page::add_table(const std::vector<std::vector<std::string>>& rows, std::string_view fold) {
+void Page::add_table(const std::vector<std::vector<std::string>>& rows, std::string_view fold,
+                     const RowTest& stands_out) {
   if (!fold.empty()) html_ += "<details><summary>" + escaped(fold) + "</summary>\n";
   html_ += "<table>\n";
   for (const std::vector<std::string>& row : rows) {
-    html_ += "<tr>";
+    html_ += stands_out && stands_out(row) ? R"(<tr class="bad">)" : "<tr>";
     for (const std::string& cell : row) {
       html_ += fmt::format("<{0}>{1}</{0}>", &row == rows.data() ? "th" : "td", escaped(cell));
     }

@@ -5,13 +5,13 @@
 
 #include "felsen/report.h"
 #include "src/io/table.h"
-#include "src/report/fit_page.h"
+#include "src/report/page_parts.h"
 #include "src/support/strings.h"
 
 namespace felsen {
 namespace {
 
-using Row = std::vector<std::string>;
+using report::Row;
 
 /// With its header. If no model was chosen, it has the one that was given.
 std::vector<Row> model_rows(const Search& found) {

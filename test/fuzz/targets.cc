@@ -104,7 +104,9 @@ const std::map<std::string, Target>& targets() {
          "#nexus\nbegin sets; charset 'a b' = 1-9; charset c = CODON, a_b 12; charpartition p = "
          "JC:c{2}, x:all; partition q = 1: c;"}}},
       {"dates",
-       {[](std::string_view input) { dates_from_table(Text::of(input, "file"), {"a", "b c"}, {}); },
+       {[](std::string_view input) {
+          dates_from_table(Text::of(input, "file"), {"a", "b c"}).middles({});
+        },
         {"name age\nA [1:2]\nb_c 3\n", "a 2nd Jul 2003\nB_C [2001 TO 2002]\n",
          "a,2001/2002-03\nb c,2003\n", "Title;\nName;Date\n\"a\";2001,5\nb_c;2002-Feb-XX\n",
          "a,20010203\nb c,2001-02-03 10:00\n"}}},

@@ -29,7 +29,7 @@ TEST(Dates, ADayIsItsMiddayAndASpanItsMiddle) {
 }
 
 std::vector<double> read(const std::string& table, const Warn& warn = {}) {
-  return dates_from_table(Text::of(table, "f.csv"), {"a_1", "b,\"2"}, warn);
+  return dates_from_table(Text::of(table, "f.csv"), {"a_1", "b,\"2"}).middles(warn);
 }
 
 TEST(Dates, TablesAreReadAsSpreadsheetsSaveThem) {
@@ -72,17 +72,17 @@ TEST(Dates, FaultsNameTheFileAndTheTip) {
 
 TEST(Dates, APatternFindsThemInNames) {
   const auto from = [](const char* pattern) {
-    return dates_from_names(pattern, {"x|2001.5|y", "z|2002-07-02|"}, {});
+    return dates_from_names(pattern, {"x|2001.5|y", "z|2002-07-02|"}).middles({});
   };
   EXPECT_TRUE(near(from(R"(\|(.*)\|)"), {2001.5, 2002.5}));
   EXPECT_THAT(error_of([&] { from(R"((\d+\.\d))"); }), says("no date for 'z|2002"));
   EXPECT_THAT(error_of([&] { from(R"(\d+)"); }), says("one group"));
   EXPECT_THAT(error_of([&] { from("(["); }), says("not a regular expression"));
   for (const char* pattern : {R"([_[](\d+))", R"([[]?_(\d+))", R"(_([\d-.]+)$)"}) {
-    EXPECT_EQ(dates_from_names(pattern, {"a_2001"}, {})[0], 2001) << pattern;
+    EXPECT_EQ(dates_from_names(pattern, {"a_2001"}).middles({})[0], 2001) << pattern;
   }
   EXPECT_THAT(
-      error_of([] { dates_from_names(R"(^(?:\w+)+_(\d+)$)", {std::string(60, 'a') + "!"}, {}); }),
+      error_of([] { dates_from_names(R"(^(?:\w+)+_(\d+)$)", {std::string(60, 'a') + "!"}); }),
       says("backtracks without end", "'aaa"));
 }
 

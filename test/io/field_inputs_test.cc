@@ -25,7 +25,7 @@ class FieldInputs : public ::testing::Test {
   }
 
   std::vector<double> dates(const std::string& table, bool are_ages = false) {
-    return dates_from_table(Text::of(table, "f"), {"a_1_", "b"}, warn, are_ages);
+    return dates_from_table(Text::of(table, "f"), {"a_1_", "b"}, are_ages).middles(warn);
   }
 
   std::string warnings;

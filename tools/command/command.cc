@@ -25,6 +25,7 @@ class CommandLine {
     describe_search();
     describe_fit();
     describe_compare();
+    describe_date();
     describe_sample();
     describe_simulate();
     app.add_subcommand("models", "List the models, clocks and tree priors, with their parameters");
@@ -81,6 +82,20 @@ class CommandLine {
                       "Leave them out, which saves time");
   }
 
+  CLI::Option* add_outgroup(CLI::App* command, const std::string& what) {
+    return command->add_option("--outgroup", flags.outgroup, what + "; repeat it, or use commas")
+        ->type_name("NAME")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+  }
+
+  void add_dates(CLI::App* command, const std::string& usual_root) {
+    command->add_option("--dates", flags.dates, "A table of the tips' names and dates");
+    CLI::Option* root = command->add_option("--root", flags.root,
+                                            "best, keep or midpoint; by default " + usual_root);
+    add_outgroup(command, "Tips to root beside")->excludes(root);
+  }
+
   void add_resume(CLI::App* command, CLI::Option* prefix) {
     command->add_flag("--resume", files.resumes, "Go on from such files")
         ->needs(prefix)
@@ -116,11 +131,7 @@ class CommandLine {
         ->type_name("N");
     command->add_option("--bootstrap", flags.bootstrap, "Replicates, such as 100")->type_name("N");
     command->add_option("--constraint", flags.constraint, "A tree whose clades must be kept");
-    command
-        ->add_option("--outgroup", flags.outgroup, "Taxa to write first; repeat it, or use commas")
-        ->type_name("NAME")
-        ->delimiter(',')
-        ->allow_extra_args(false);
+    add_outgroup(command, "Taxa to write first");
     add_fit_outputs(command);
     add_resume(command, add_prefix(command, "the tree, a job for it, the models and an HTML page"));
     command->footer(
@@ -138,8 +149,17 @@ class CommandLine {
         "  felsen compare --alignment data/dna.fasta --tree data/trees.nwk --model HKY+G4");
   }
 
+  void describe_date() {
+    CLI::App* command = add_command("date", "Root a tree and date its nodes, from the tips' dates");
+    command->get_option("--tree")->description("A tree; by default it is searched for");
+    add_dates(command, "best");
+    add_prefix(command, "trees, a table of dates, a job for sample and an HTML page");
+    command->footer("Example:\n  felsen date --alignment data/dated.fasta --dates data/dates.csv");
+  }
+
   void describe_fit() {
     CLI::App* command = add_command("fit", "Estimate lengths, dates and models by their maximum");
+    add_dates(command, "keep");
     add_fit_outputs(command);
     CLI::Option* prefix = add_prefix(command, "the tree, a job at the optimum and an HTML page");
     command->add_flag("--mcmctree", files.wants_mcmctree, "Also write in.BV and its rooted tree")
@@ -152,6 +172,7 @@ class CommandLine {
 
   void describe_sample() {
     CLI::App* command = add_command("sample", "Draw from the posterior, and summarise it");
+    add_dates(command, "keep");
     command->add_option("--method", flags.method, "nuts, the default, or hmc or advi");
     command->add_option("--chains", flags.chains, "By default 4, or 1 for advi")->type_name("N");
     command->add_option("--warmup", flags.warmup, "By default 1000")->type_name("N");
@@ -198,7 +219,7 @@ int run_command(int argc, char** argv, const ProcessGroup& processes) {
   }
 
   kernels::simd_target();  // A wrong FELSEN_SIMD is no fault of a file.
-  if (name == "search") line.flags.needs = job::Needs::kOnlyData;
+  if (name == "search" || name == "date") line.flags.needs = job::Needs::kOnlyData;
   if (name == "compare") line.flags.needs = job::Needs::kAnyModels;
   job::Job work = job::read_job(line.path, line.flags, processes);
   work.files = line.files;
@@ -210,11 +231,8 @@ int run_command(int argc, char** argv, const ProcessGroup& processes) {
   // Several processes would hear of a signal at different steps.
   if (name != "evaluate" && processes.size == 1) console.begins_analysis = catch_interrupts;
   const std::map<std::string, bool (*)(const job::Job&, const job::Console&)> commands = {
-      {"evaluate", job::evaluate},
-      {"search", job::search},
-      {"fit", job::fit},
-      {"compare", job::compare},
-      {"sample", job::sample}};
+      {"evaluate", job::evaluate}, {"search", job::search}, {"fit", job::fit},
+      {"compare", job::compare},   {"date", job::date},     {"sample", job::sample}};
   const bool is_clean = commands.at(name)(work, console);
   return is_interrupted() ? kInterrupted : is_clean ? 0 : kBadInput;
 }

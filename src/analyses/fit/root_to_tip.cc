@@ -19,6 +19,13 @@ RootToTip regress(const TimeTree& tree, const std::vector<double>& lengths) {
     line.times.push_back(tree.present().value_or(0) - tree.age_of(node));
     line.distances.push_back(depths[node]);
   }
+  fit_line(line);
+  return line;
+}
+
+}  // namespace
+
+void fit_line(RootToTip& line) {
   const double mean_time = mean_of(line.times);
   const double mean_distance = mean_of(line.distances);
   double times = 0;
@@ -36,10 +43,7 @@ RootToTip regress(const TimeTree& tree, const std::vector<double>& lengths) {
     line.correlation = products / std::sqrt(times * distances);
   }
   line.intercept = mean_distance - line.slope * mean_time;
-  return line;
 }
-
-}  // namespace
 
 bool RootToTip::has_signal() const {
   const double square = correlation * correlation;

@@ -11,24 +11,6 @@
 namespace felsen {
 namespace {
 
-/// Where a prior excludes a value, it takes the prior's typical one.
-void move_into_ranges(JointModel& model) {
-  for (const Prior& prior : model.priors) {
-    const auto [position, first, count] = prior.target;
-    Parameter& parameter = model.parameters.list()[position];
-    const Role role = model.table[position].role;
-    if (model.is_simplex(position) || role == Role::kRelativeRate || role == Role::kHeights)
-      continue;
-    for (std::size_t i = first; i < first + count; ++i) {
-      const auto [low, high] = model.range_of(position, i);
-      for (const double other : {prior.distribution.typical(), (low + high) / 2, 2 * low + 1}) {
-        const double value = parameter.values[i];
-        if (!parameter.is_fixed(i) && !(value > low && value < high)) parameter.values[i] = other;
-      }
-    }
-  }
-}
-
 /// A free entry of a group whose weighted sum is set.
 struct Share {
   double* value;
@@ -94,6 +76,23 @@ void leave_plateaus(JointModel& model) {
 }
 
 }  // namespace
+
+void move_into_ranges(JointModel& model) {
+  for (const Prior& prior : model.priors) {
+    const auto [position, first, count] = prior.target;
+    Parameter& parameter = model.parameters.list()[position];
+    const Role role = model.table[position].role;
+    if (model.is_simplex(position) || role == Role::kRelativeRate || role == Role::kHeights)
+      continue;
+    for (std::size_t i = first; i < first + count; ++i) {
+      const auto [low, high] = model.range_of(position, i);
+      for (const double other : {prior.distribution.typical(), (low + high) / 2, 2 * low + 1}) {
+        const double value = parameter.values[i];
+        if (!parameter.is_fixed(i) && !(value > low && value < high)) parameter.values[i] = other;
+      }
+    }
+  }
+}
 
 std::optional<RootToTip> choose_start(JointModel& model, const Monitor& monitor) {
   const auto invalid = std::ranges::count_if(model.tree.lengths(), std::not_fn(is_valid_length));

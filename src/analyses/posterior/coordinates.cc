@@ -44,6 +44,11 @@ Link optimizing_link(const Declaration& parameter, double value, Interval range,
   }
 }
 
+/// An entry that needs a prior of its own stands for itself.
+std::size_t first_score_of(const JointModel& model, std::size_t position) {
+  return model.table[position].needs_one_prior ? 1 : 0;
+}
+
 }  // namespace
 
 RatioTransform ratio_transform_of(const JointModel& model) {
@@ -119,11 +124,13 @@ void Coordinates::choose_plain_numbers() {
     const std::optional<StandardScores>& scores = model_.table[position].standard_scores;
     if (!scores) continue;
     const std::size_t partner = model_.table.partner_of(position);
-    if (model_.is_anchored(partner)) continue;
-    spread_ = position;
+    const auto is_on_scores = [&](const Prior& prior) {
+      return prior.target.position == partner && prior.target.first + prior.target.count > first_score_of(model_, partner);
+    };
+    if (has_fixed_entry(list[partner]) || std::ranges::any_of(model_.priors, is_on_scores)) continue;
+    spreads_.push_back(position);
     std::ranges::copy(scores->scores(list[partner].values, list[position].values[0]),
                       plain_.begin() + offsets_[partner]);
-    return;
   }
 }
 
@@ -179,7 +186,9 @@ Link Coordinates::link_for(std::size_t position, std::size_t entry) const {
   if (model_.is_simplex(position) || parameter.role == Role::kRelativeRate) {
     range = {0, kInfinity};
   }
-  if (spread_ && position == model_.table.partner_of(*spread_)) range = {};
+  for (const std::size_t spread : spreads_) {
+    if (position == model_.table.partner_of(spread) && entry >= first_score_of(model_, position)) range = {};
+  }
 
   if (purpose_ == Purpose::kSampling) return sampling_link(range, unit);
   if (position > 0) return optimizing_link(parameter, value, range, unit);
@@ -234,10 +243,10 @@ Coordinates::Point Coordinates::point_at(const Value& x) const {
     values[0] = ratios_->heights(values[0]);
     log_jacobian = log_jacobian + ratios_->log_jacobian(values[0]);
   }
-  if (spread_) {
-    Value& partner = values[model_.table.partner_of(*spread_)];
+  for (const std::size_t spread : spreads_) {
+    Value& partner = values[model_.table.partner_of(spread)];
     const auto image =
-        model_.table[*spread_].standard_scores.value().values(partner, values[*spread_]);
+        model_.table[spread].standard_scores.value().values(partner, values[spread]);
     partner = image.values;
     log_jacobian = log_jacobian + image.log_jacobian;
   }

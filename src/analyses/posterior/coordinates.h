@@ -93,8 +93,8 @@ class Coordinates {
   const JointModel& model_;
   Purpose purpose_;
   std::optional<RatioTransform> ratios_;
-  /// The position of a spread whose partner is held as standard scores.
-  std::optional<std::size_t> spread_;
+  /// The positions of the spreads whose partners are held as standard scores.
+  std::vector<std::size_t> spreads_;
   /// Where each parameter starts among all entries.
   std::vector<std::int64_t> offsets_;
   /// At the start, one for each entry.

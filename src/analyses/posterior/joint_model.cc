@@ -22,6 +22,13 @@ bool selects(const Parameters::Selection& target, std::size_t position,
          (!entry || (*entry >= target.first && *entry < target.first + target.count));
 }
 
+/// By the tips' ages and the calibrations, or else by the tree's own lengths.
+double known_span(const TimeTree& tree, const PosteriorOptions& options) {
+  double span = tree.has_serial_tips() ? tree.oldest_age() : 0;
+  for (const Calibration& own : options.calibrations) span = std::max(span, own.distribution.typical());
+  return span > 0 ? span : tree.written_heights().back();
+}
+
 }  // namespace
 
 JointModel::JointModel(Likelihood of_data, Tree given_tree, const PosteriorOptions& options)
@@ -36,7 +43,7 @@ JointModel::JointModel(Likelihood of_data, Tree given_tree, const PosteriorOptio
   }
   if (options.clock) {
     time_tree.emplace(tree, options.clock->dates);
-    time_model.emplace(options, tree.branch_count(), time_tree->written_heights());
+    time_model.emplace(options, tree.branch_count(), time_tree->written_heights(), known_span(*time_tree, options));
     time_model->require_suitable(*time_tree);
   } else if (options.tree_prior || !options.calibrations.empty()) {
     fail("a tree prior or a calibration needs a clock");

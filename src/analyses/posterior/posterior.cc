@@ -39,6 +39,11 @@ const Likelihood& Posterior::likelihood() const { return model_->likelihood; }
 const Tree& Posterior::tree() const { return model_->tree; }
 const Parameters& Posterior::parameters() const { return model_->parameters; }
 
+std::map<std::string, double> Posterior::constants() const {
+  if (!model_->time_model) return {};
+  return model_->time_model->completed_tree_prior().constants;
+}
+
 std::optional<std::string> Posterior::tree_prior() const {
   if (!model_->has_tree_prior()) return std::nullopt;
   return model_->time_model.value().tree_prior()->name;

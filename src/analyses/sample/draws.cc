@@ -11,7 +11,6 @@ namespace felsen {
 namespace {
 
 constexpr std::size_t kDensityColumns = 3;
-constexpr double kLargestRHat = 1.01;
 constexpr double kSmallestEssPerChain = 100;
 
 std::vector<std::vector<double>> column_at(const Draws& draws, std::size_t index) {

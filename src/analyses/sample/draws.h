@@ -6,6 +6,8 @@
 
 namespace felsen {
 
+inline constexpr double kLargestRHat = 1.01;
+
 /// Without rows. Throws `InputError` if the draws would be too many to hold.
 Draws empty_draws(const JointModel& model, const SamplerOptions& options);
 

@@ -8,7 +8,8 @@ Declaration declare_clock_rate() {
           .role = Role::kClockRate,
           .domain = Domain::kPositive,
           .defaults = {1},
-          .prior = Distribution{Distribution::kLognormal, {-7, 6}}};
+          .prior = Distribution{Distribution::kLognormal, {-7, 6}},
+          .time_power = -1};
 }
 
 void add_strict_clock(Catalog& catalog) {

@@ -6,23 +6,30 @@ namespace {
 
 using ad::Value;
 
+Value z(const Value& h, const ad::Values& x) {
+  const Value& rate = x[0];
+  const Value& sampled = x[2];
+  return -rate * h - log(sampled + (1.0 - sampled - x[1]) * exp(-rate * h));
+}
+
 Value log_density(const TimeTree& tree, const Value& heights, const ad::Values& x) {
   const Value& rate = x[0];
-  const Value& turnover = x[1];
-  const Value& sampled = x[2];
   const Value merges = tree.merge_heights(heights);
   const Value root = gather(heights, heights.shape()[0] - 1);
   const std::int64_t count = merges.shape()[0];
-  const auto z = [&](const Value& h) {
-    return -rate * h - log(sampled + (1.0 - sampled - turnover) * exp(-rate * h));
-  };
-  return sum(count * log(2.0 * rate * sampled) + (count + 1) * log1p(-turnover) + z(root)) +
-         sum(2.0 * z(merges) + rate * merges) - lgamma(Value(count + 1));
+  return sum(count * log(2.0 * rate * x[2]) + (count + 1) * log1p(-x[1]) + z(root, x)) +
+         sum(2.0 * z(merges, x) + rate * merges) - lgamma(Value(count + 1));
+}
+
+PriorFactors factors(const Value& times, const ad::Values& x) {
+  const Value of_turnover = log1p(-x[1]);
+  return {.merge = log(2.0 * x[0] * x[2]) + of_turnover + 2.0 * z(times, x) + x[0] * times,
+          .root = z(times, x) + of_turnover};
 }
 
 TreeDensity make(const TimeContext& /*context*/, const std::vector<double>& /*constants*/) {
   const Distribution flat{Distribution::kBeta, {1, 1}};
-  return {{declare_time_scale("diversification_rate", "the birth rate less the death rate"),
+  return {{declare_time_scale("diversification_rate", "the birth rate less the death rate", -1),
            {.name = "turnover",
             .meaning = "the death rate over the birth rate",
             .domain = Domain::kProportion,
@@ -34,7 +41,8 @@ TreeDensity make(const TimeContext& /*context*/, const std::vector<double>& /*co
             .defaults = {1},
             .prior = flat}},
           log_density,
-          best_birth_rate};
+          best_birth_rate,
+ factors};
 }
 
 }  // namespace

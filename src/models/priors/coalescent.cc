@@ -11,13 +11,9 @@ using ad::Value;
 
 namespace {
 
-Value at_constant_size(const TimeTree& tree, const Value& heights, const ad::Values& size) {
-  return coalescent(
-      tree, heights,
-      {[&](const Value&) { return log(size[0]); }, [&](const Value& t) { return t / size[0]; }});
+PopulationHistory constant(const ad::Values& x) {
+  return {[size = x[0]](const Value&) { return log(size); }, [size = x[0]](const Value& t) { return t / size; }};
 }
-
-}  // namespace
 
 // The integral over the pairs of lineages is summed by parts: an event adds the intensity at its
 // time, times the number of pairs that it takes away. At a tie, tips come before merges.
@@ -36,14 +32,40 @@ Value coalescent(const TimeTree& tree, const Value& heights, const PopulationHis
          sum((before_merge - 1) * history.intensity(merges) + history.log_size(merges));
 }
 
+}  // namespace
+
+Value relative_expm1(const Value& x) {
+  const Value is_small = abs(x) < 0.01;
+  Value series = 1.0;
+  for (int k = 8; k > 1; --k) series = 1.0 + series * x / k;
+  const Value safe = where(is_small, 1.0, x);
+  return where(is_small, series, expm1(safe) / safe);
+}
+
+TreeDensity coalescent_density(std::vector<Declaration> parameters,
+                               const std::function<PopulationHistory(const ad::Values&)>& history,
+                               const std::function<Value(const ad::Values&)>& rest) {
+  return {std::move(parameters),
+          [=](const TimeTree& tree, const Value& heights, const ad::Values& x) {
+            const Value of_tree = coalescent(tree, heights, history(x));
+            return rest ? of_tree + rest(x) : of_tree;
+          },
+          best_population_size,
+          [=](const Value& times, const ad::Values& x) {
+            const PopulationHistory own = history(x);
+            return PriorFactors{-own.log_size(times), own.intensity(times), 0.0, rest ? rest(x) : 0.0};
+          },
+          true};
+}
+
 double best_population_size(const TimeTree& tree, const Value& heights) {
-  return -at_constant_size(tree, heights, {1.0}).item() /
+  return -coalescent(tree, heights, constant({1.0})).item() /
          static_cast<double>(tree.tip_ages().size() - 1);
 }
 
 Declaration declare_population_size() {
   return declare_time_scale("population_size",
-                            "at present: the mean time that two lineages take to merge");
+                            "at present: the mean time that two lineages take to merge", 1);
 }
 
 void add_coalescent(Catalog& catalog) {
@@ -51,7 +73,7 @@ void add_coalescent(Catalog& catalog) {
       {.name = "coalescent",
        .summary = "a population of constant size",
        .make = [](const TimeContext&, const std::vector<double>&) {
-         return TreeDensity{{declare_population_size()}, at_constant_size, best_population_size};
+         return coalescent_density({declare_population_size()}, constant);
        }});
 }
 

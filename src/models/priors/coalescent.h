@@ -14,8 +14,14 @@ struct PopulationHistory {
   std::function<ad::Value(const ad::Value&)> intensity;
 };
 
-ad::Value coalescent(const TimeTree& tree, const ad::Value& heights,
-                     const PopulationHistory& history);
+/// `history` and `rest` take a vector for each parameter. The last is optional, and gives the density
+/// of the parameters themselves.
+TreeDensity coalescent_density(std::vector<Declaration> parameters,
+                               const std::function<PopulationHistory(const ad::Values&)>& history,
+                               const std::function<ad::Value(const ad::Values&)>& rest = {});
+
+/// `expm1(x) / x`, with its derivatives also at zero.
+ad::Value relative_expm1(const ad::Value& x);
 
 /// The constant size at which that density is highest.
 double best_population_size(const TimeTree& tree, const ad::Value& heights);

@@ -7,21 +7,9 @@ namespace {
 
 using ad::Value;
 
-/// expm1(x) / x, with its derivatives also at zero.
-Value relative_expm1(const Value& x) {
-  const Value is_small = abs(x) < 0.01;
-  Value series = 1.0;
-  for (int k = 8; k > 1; --k) series = 1.0 + series * x / k;
-  const Value safe = where(is_small, 1.0, x);
-  return where(is_small, series, expm1(safe) / safe);
-}
-
-Value log_density(const TimeTree& tree, const Value& heights, const ad::Values& x) {
-  const Value& size = x[0];
-  const Value& rate = x[1];
-  return coalescent(tree, heights,
-                    {[&](const Value& t) { return log(size) - rate * t; },
-                     [&](const Value& t) { return t * relative_expm1(rate * t) / size; }});
+PopulationHistory growing(const ad::Values& x) {
+  return {[size = x[0], rate = x[1]](const Value& t) { return log(size) - rate * t; },
+          [size = x[0], rate = x[1]](const Value& t) { return t * relative_expm1(rate * t) / size; }};
 }
 
 TreeDensity make(const TimeContext& /*context*/, const std::vector<double>& /*constants*/) {
@@ -31,7 +19,7 @@ TreeDensity make(const TimeContext& /*context*/, const std::vector<double>& /*co
                            .domain = Domain::kReal,
                            .defaults = {0},
                            .prior = Distribution{Distribution::kNormal, {0, 20}}};
-  return {{declare_population_size(), growth}, log_density, best_population_size};
+  return coalescent_density({declare_population_size(), growth}, growing);
 }
 
 }  // namespace

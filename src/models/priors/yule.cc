@@ -16,6 +16,10 @@ Value log_density(const TimeTree& tree, const Value& heights, const ad::Values& 
   return sum(merges.shape()[0] * log(rate[0]) - rate[0] * total_time(heights, merges));
 }
 
+PriorFactors factors(const Value& times, const ad::Values& rate) {
+  return {.merge = log(rate[0]) - rate[0] * times, .root = -rate[0] * times};
+}
+
 }  // namespace
 
 double best_birth_rate(const TimeTree& tree, const Value& heights) {
@@ -30,9 +34,10 @@ void add_yule(Catalog& catalog) {
        .needs_tips_of_one_age = true,
        .make = [](const TimeContext&, const std::vector<double>&) {
          return TreeDensity{
-             {declare_time_scale("birth_rate", "splits per lineage and unit of time")},
+             {declare_time_scale("birth_rate", "splits per lineage and unit of time", -1)},
              log_density,
-             best_birth_rate};
+             best_birth_rate,
+ factors};
        }});
 }
 

@@ -1,0 +1,310 @@
+#include "felsen/date.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "felsen/catalog.h"
+#include "felsen/search.h"
+#include "src/analyses/date/regression.h"
+#include "src/analyses/date/root.h"
+#include "src/analyses/date/stages.h"
+#include "src/analyses/fit/rough_fit.h"
+#include "src/analyses/monitoring.h"
+#include "src/analyses/posterior/identifiability.h"
+#include "src/analyses/sample/default_priors.h"
+#include "src/likelihood/whole_likelihood.h"
+#include "src/phylo/names.h"
+#include "src/support/fail.h"
+#include "src/support/strings.h"
+
+namespace felsen {
+namespace {
+
+/// A rate whose interval spans a larger factor says next to nothing.
+constexpr double kWidestRates = 10;
+constexpr double kFewestEffectiveDraws = 50;
+
+std::vector<Partition> with_usual_models(std::vector<Partition> partitions) {
+  for (Partition& own : partitions) {
+    if (!own.model.is_to_be_chosen()) continue;
+    const DataType type = own.patterns.alphabet().type;
+    if (own.model.name() != Model::parse("auto").name() ||
+        (type != DataType::kDna && type != DataType::kProtein)) {
+      fail("date has a default model only for plain DNA and protein; give one");
+    }
+    own.model = Model::parse(type == DataType::kDna ? "HKY+F+G4" : "LG+G4");
+  }
+  return partitions;
+}
+
+/// What concerns the substitution models.
+PosteriorOptions without_clock(PosteriorOptions options, const Likelihood& likelihood) {
+  const auto is_of_time = [&](const std::string& label) {
+    return !likelihood.model_parameters().find(label.substr(0, label.find('[')));
+  };
+  const auto has_such_name = [&](const auto& entry) { return is_of_time(entry.first); };
+  std::erase_if(options.values, has_such_name);
+  std::erase_if(options.priors, has_such_name);
+  std::erase_if(options.fixed, is_of_time);
+  return {.values = options.values, .priors = options.priors, .fixed = options.fixed};
+}
+
+/// With the defaults. A clock that may have a spread of rates gets one.
+PosteriorOptions with_clock(PosteriorOptions options) {
+  if (!options.clock) options.clock.emplace();
+  if (!options.tree_prior) options.tree_prior.emplace();
+  const TimeModel plain(options, 2, {1});
+  for (const ParameterTable::Row& row : plain.table().rows()) {
+    const auto is_it = [&](const std::string& label) {
+      return label.substr(0, label.find('[')) == row.name;
+    };
+    if ((row.role == Role::kHeights || row.role == Role::kBranchRates) &&
+        (options.values.contains(row.name) || std::ranges::any_of(options.fixed, is_it) ||
+         std::ranges::any_of(options.priors, is_it,
+                             &decltype(options.priors)::value_type::first))) {
+      fail("date makes its own tree, so {} can be neither given, fixed nor have a prior", row.name);
+    }
+  }
+  for (const ModelDescription& clock : describe_models({ModelKind::kClock})) {
+    for (const ParameterDescription& parameter : clock.parameters) {
+      if (equal_ignoring_case(clock.name, options.clock->model) &&
+          !plain.table().contains(parameter.name)) {
+        options.values[parameter.name] = {parameter.prior.value().typical()};
+      }
+    }
+  }
+  return options;
+}
+
+struct Quantiles {
+  template <class List>
+  explicit Quantiles(List draws) {
+    std::ranges::sort(draws);
+    const auto at = [&](double share) {
+      return draws[std::lround(share * static_cast<double>(draws.size() - 1))];
+    };
+    median = at(0.5);
+    interval = {at(0.025), at(0.975)};
+  }
+
+  double median;
+  Interval interval;
+};
+
+/// The posterior at the medians, with the nodes' dates and the intervals of time.
+Dating summarize_times(const TimeChain& chain, const TimeStart& start, TimeDraws draws,
+                       PosteriorOptions options) {
+  Genealogy& genealogy = draws.genealogy;
+  std::vector<Interval> heights;
+  for (int node = 0; node <= genealogy.root(); ++node) {
+    const Quantiles own(draws.heights[node]);
+    const bool is_exact = node < genealogy.tips() && !start.tips[node].is_free &&
+                          start.tips[node].dated->low == start.tips[node].dated->high;
+    heights.push_back(is_exact ? *start.tips[node].dated : own.interval);
+    genealogy.nodes[node].height = is_exact ? heights.back().low : own.median;
+  }
+  // The draws are floats, whose rounding may have crossed an exact date.
+  for (const int node : genealogy.inner_nodes()) {
+    genealogy.nodes[node].height = std::max(genealogy.nodes[node].height, genealogy.floor_of(node));
+  }
+  std::map<std::string, std::vector<Interval>> intervals;
+  for (const auto& [name, values] : chain.parameters().values()) {
+    const Parameter& parameter = *chain.model().parameters.find(name);
+    options.values[name] = values;
+    for (std::size_t i = 0; parameter.is_free() && i < values.size(); ++i) {
+      const Quantiles own(parameter.is_fixed(i) ? std::vector{values[i]}
+                                                : draws.entries.at(parameter.label(i)));
+      options.values[name][i] = own.median;
+      intervals[name].push_back(own.interval);
+    }
+  }
+  options.tree_prior = chain.model().time_model.value().completed_tree_prior();
+
+  std::vector<int> numbers;
+  JointModel model = model_on(chain.model().likelihood, genealogy, start.present, options, numbers);
+  hold_undetermined(model, {});
+  add_default_priors(model);
+  std::vector<double> dates(numbers.size());
+  std::vector<Interval> date_intervals(numbers.size());
+  std::vector<double> substitutions(genealogy.root());
+  const auto branch_rates = model.table.first_with(Role::kBranchRates);
+  const CountModel clock = ParameterMoves(model).clock();
+  for (int node = 0; node <= genealogy.root(); ++node) {
+    dates[numbers[node]] = start.present - genealogy.nodes[node].height;
+    date_intervals[numbers[node]] = {start.present - heights[node].high,
+                                     start.present - heights[node].low};
+    if (node == genealogy.root()) break;
+    const auto& [count, sites, name] = genealogy.nodes[node].changes;
+    const double whole = genealogy.duration(node);
+    substitutions[numbers[node]] =
+        count / sites * (whole > 0 ? model.tree.lengths()[numbers[node]] / whole : 1);
+    if (!branch_rates) continue;
+    model.parameters.list()[*branch_rates].values[numbers[node]] =
+        (count + clock.shape) / (clock.rate * sites * whole + clock.shape);
+  }
+  const double youngest = model.time_tree.value().present().value();
+  for (const int node : model.time_tree.value().internal_nodes()) {
+    intervals[model.heights().name].push_back(
+        {youngest - date_intervals[node].high, youngest - date_intervals[node].low});
+  }
+  Tree tree = model.tree;
+  return {std::move(model).finish(), std::move(tree),           std::move(substitutions),
+          std::move(dates),          std::move(date_intervals), std::move(intervals),
+          std::move(draws.entries)};
+}
+
+/// At the fitted lengths, which the substitution models' parameters hardly depend on.
+Fit fit_models(const Likelihood& likelihood, const RoughFit& rough, PosteriorOptions options,
+               const Monitor& monitor) {
+  options = starting_from(rough.parameters, likelihood, std::move(options));
+  options.fixed.push_back(declare_branch_lengths({}).name);
+  return fit(likelihood, rough.tree, options, {.standard_errors = true, .tolerance = 0.01},
+             {.is_cancelled = monitor.is_cancelled});
+}
+
+void add_intervals_of_models(const Fit& fitted, Dating& dating) {
+  const Parameters errors = fitted.standard_errors.value_or(Parameters());
+  for (const Parameter& own : errors.list()) {
+    for (std::size_t i = 0; i < own.values.size(); ++i) {
+      const double value = fitted.parameters[own.name][i];
+      const double margin = 1.96 * own.values[i];
+      dating.intervals[own.name].push_back({std::max(value - margin, 0.0), value + margin});
+    }
+  }
+}
+
+void name_tips(const TimeStart& start, const Tree& unclocked, const DateRanges& dates,
+               Dating& dating, const Warn& warn) {
+  const std::vector<std::string>& taxa =
+      dating.posterior.likelihood().partitions()[0].patterns.taxa();
+  const auto places = places_of(taxa);
+  DateRanges trusted = dates;
+  for (int node = 0; node < dating.tree.root(); ++node) {
+    if (!dating.tree.is_tip(node)) continue;
+    const std::string& name = dating.tree.labels()[node];
+    const auto& [dated, is_free] = start.tips[places.at(name)];
+    if (is_free || dated.value().low < dated.value().high)
+      dating.tip_dates[name] = dating.dates[node];
+    if (!is_free || !dated) continue;
+    dating.outliers.push_back(name);
+    trusted.erase(name);
+    tell(warn,
+         "the sequences contradict the date {:.2f} of {}, which is set aside; they give {:.2f}, "
+         "from {:.2f} to {:.2f}",
+         (dates.at(name).low + dates.at(name).high) / 2, name, dating.dates[node],
+         dating.date_intervals[node].low, dating.date_intervals[node].high);
+  }
+  RootToTip line = regress(unclocked, middle_dates(unclocked, trusted));
+  if (std::ranges::min(line.times) == std::ranges::max(line.times)) return;
+  RootToTip all = regress(unclocked, middle_dates(unclocked, dates));
+  dating.root_to_tip = RootToTip{std::move(all.times), std::move(all.distances), line.slope,
+                                 line.intercept, line.correlation};
+  std::ranges::copy_if(unclocked.tip_names(), std::back_inserter(dating.dated_tips),
+                       [&](const std::string& name) { return dates.contains(name); });
+}
+
+/// Whether a prior or a fixed value sets the scale of time.
+bool has_scale(const PosteriorOptions& options) {
+  const std::string rate = declare_clock_rate().name;
+  return !options.calibrations.empty() || std::ranges::count(options.fixed, rate) > 0 ||
+         std::ranges::count(options.priors, rate, &decltype(options.priors)::value_type::first) > 0;
+}
+
+void judge_signal(const PosteriorOptions& options, double effective_size, Dating& dating,
+                  const Monitor& monitor) {
+  const auto note = [&](const std::string& text) {
+    tell(monitor.warn, "{}", text);
+    dating.notes.push_back(to_upper(text.front()) + text.substr(1) + ".");
+  };
+  dating.has_signal = true;
+  if (!has_scale(options)) {
+    const Interval rates = dating.intervals.at(declare_clock_rate().name)[0];
+    dating.has_signal = dating.root_to_tip && dating.root_to_tip->has_signal() &&
+                        rates.high < kWidestRates * rates.low &&
+                        4 * dating.outliers.size() < dating.dated_tips.size();
+  }
+  if (!dating.has_signal) {
+    dating.date_intervals.back().low = -kInfinity;
+    note(
+        "the dates show no temporal signal, so the rate and all estimates of time are guesses; "
+        "give a prior on clock_rate");
+  }
+  if (is_cancelled(monitor)) {
+    note("the run was interrupted, and its estimates are rough");
+  } else if (dating.has_signal && !(effective_size >= kFewestEffectiveDraws)) {
+    note(
+        fmt::format("the chain has mixed poorly, with {:.0f} effective draws, so the intervals may "
+                    "be too narrow",
+                    effective_size));
+  }
+}
+
+void require_dates(const Likelihood& likelihood, const DateRanges& dates,
+                   const PosteriorOptions& model) {
+  const std::vector<std::string>& taxa = likelihood.partitions()[0].patterns.taxa();
+  if (taxa.size() < 3) fail("date needs three sequences or more");
+  if (WholeLikelihood::of(likelihood)->uses_marks())
+    fail("date takes no model with marked branches");
+  Interval middles{kInfinity, -kInfinity};
+  for (const std::string& name : taxa) {
+    const auto own = dates.find(name);
+    if (own == dates.end()) continue;
+    const auto [low, high] = own->second;
+    if (!(low <= high && std::isfinite(high - low)))
+      fail("the dates of {} are no range", shown(name));
+    middles = {std::min(middles.low, (low + high) / 2), std::max(middles.high, (low + high) / 2)};
+  }
+  if (middles.low > middles.high) fail("no tip has a date");
+  if (middles.low == middles.high && !has_scale(model)) {
+    fail(
+        "all tips have one date, so rate and time cannot be told apart; give a prior on "
+        "clock_rate, or a calibration");
+  }
+}
+
+}  // namespace
+
+Dating date(const std::vector<Partition>& partitions, const DateRanges& dates,
+            const DateOptions& options, const Monitor& monitor) {
+  Likelihood likelihood(with_usual_models(partitions), options.engine);
+  PosteriorOptions model = with_clock(options.model);
+  require_dates(likelihood, dates, model);
+  const PosteriorOptions of_models = without_clock(model, likelihood);
+  std::optional<Tree> tree = options.tree;
+  if (options.root.kind == Rooting::kKeep && (!tree || tree->children(tree->root()).size() != 2)) {
+    fail("only a given root with two children can be kept");
+  }
+  if (!tree) {
+    const SearchOptions quick{.seed = options.seed,
+                              .model = {.values = of_models.values, .fixed = of_models.fixed},
+                              .engine = options.engine,
+                              .fit = {.standard_errors = false, .tolerance = 0.03}};
+    const Fit found = search(likelihood.partitions(), quick, monitor).fit;
+    likelihood = found.posterior.likelihood();
+    tree = found.tree;
+    require_dates(likelihood, dates, model);
+  }
+  show_progress(monitor, "fitting the lengths");
+  const RoughFit rough = rough_fit(likelihood, *tree, of_models, Effort::kNearestPeak, monitor);
+  const Fit models = fit_models(likelihood, rough, of_models, monitor);
+  const Tree unclocked = rooted_as_fitted(rough.tree, options.root, dates);
+
+  const bool moves_root = options.root.kind == Rooting::kBest;
+  const TimeStart start =
+      survey(likelihood, first_start(likelihood, unclocked, rough.parameters, dates, model),
+             moves_root, Random{options.seed, 0}.bits(), monitor);
+  TimeChain chain(likelihood, start, moves_root, Random{options.seed, 1}.bits());
+  TimeDraws draws = draw_times(chain, monitor);
+  const double effective_size = draws.effective_size;
+  Dating dating = summarize_times(chain, start, std::move(draws),
+                                  starting_from(models.parameters, likelihood, model));
+  for (std::size_t i = 0; i < partitions.size(); ++i) {
+    if (partitions[i].model.is_to_be_chosen()) dating.defaulted.push_back(i);
+  }
+  add_intervals_of_models(models, dating);
+  name_tips(start, unclocked, dates, dating, monitor.warn);
+  judge_signal(model, effective_size, dating, monitor);
+  return dating;
+}
+
+}  // namespace felsen

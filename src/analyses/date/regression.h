@@ -1,0 +1,27 @@
+// Regressing the tips' distances from the root on their dates, for every root at once.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "felsen/date.h"
+#include "src/phylo/rooting.h"
+
+namespace felsen {
+
+/// For each node: the middle of its dates, or NaN if it has none.
+std::vector<double> middle_dates(const Tree& tree, const DateRanges& dates);
+
+/// `times` without the tips that lie far from the line of the others. One wrong date can have any
+/// leverage, so a second line starts without the dates that lie far from the rest, and the better
+/// wins.
+std::vector<double> trusted_times(const Tree& tree, const std::vector<double>& times,
+                                  bool moves_root);
+
+/// Of the roots for which the line rises, that of least squares. Else it is the midpoint.
+BranchPoint best_root(const Tree& tree, const std::vector<double>& times);
+
+/// Of the tips that have a time.
+RootToTip regress(const Tree& tree, const std::vector<double>& times);
+
+}  // namespace felsen
