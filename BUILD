@@ -10,6 +10,7 @@ felsen_library(
         "//src/c",
         "//src/inference",
         "//src/io",
+        "//src/job",
         "//src/likelihood",
         "//src/models",
         "//src/report",

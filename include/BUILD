@@ -10,8 +10,9 @@ _LAYERS = {
     "inference": "inference",
     "models": "catalog model parameters partitions priors process rates",
     "likelihood": "incremental likelihood pruning",
-    "analyses": "branch_support compare date fit posterior progress sample search simulate simulate_partitions",
+    "analyses": "ancestors branch_support compare date fit posterior progress sample search simulate simulate_partitions",
     "report": "report",
+    "job": "job",
     "c": "c",
 }
 

@@ -5,6 +5,7 @@ felsen_library(
     srcs = glob(["command/*.cc"]),
     hdrs = glob(["command/*.h"]),
     deps = [
+        "//:felsen",
         "//src/job",
         "//src/kernels",
         "//src/support",

@@ -1,6 +1,7 @@
 // The whole library: felsen.h, with priors, fitting, searching, sampling and reports.
 #pragma once
 
+#include "felsen/ancestors.h"
 #include "felsen/branch_support.h"
 #include "felsen/catalog.h"
 #include "felsen/compare.h"

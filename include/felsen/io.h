@@ -62,8 +62,10 @@ std::map<std::string, double> dates_in_names(const std::string& pattern,
 /// In decimal years, by tip name. An exact date has equal ends, and an unknown one is left out.
 using DateRanges = std::map<std::string, Interval>;
 /// The same two, with spans and unknown dates as they are.
-DateRanges read_date_ranges(const std::filesystem::path& path, const std::vector<std::string>& tips, const Warn& warn = {}, bool are_ages = false);
-DateRanges date_ranges_in_names(const std::string& pattern, const std::vector<std::string>& tips, const Warn& warn = {}, bool are_ages = false);
+DateRanges read_date_ranges(const std::filesystem::path& path, const std::vector<std::string>& tips,
+                            const Warn& warn = {}, bool are_ages = false);
+DateRanges date_ranges_in_names(const std::string& pattern, const std::vector<std::string>& tips,
+                                const Warn& warn = {}, bool are_ages = false);
 
 /// With the labels, quoted where they need it, and the marks, and without the tree's name. Read
 /// back, its nodes are numbered in post-order.

@@ -53,6 +53,10 @@ class Posterior {
   /// Those of the tree prior, with their defaults.
   std::map<std::string, double> constants() const;
 
+  /// The same with other values, which have the form of `parameters`. Throws `InputError` unless
+  /// they do.
+  Posterior at(const Parameters& values) const;
+
   /// At `parameters`. Throws `InputError` for a value that is not allowed, or if the data or a
   /// prior have probability zero. `warn` hears if the tree's lengths disagree with the dates.
   PosteriorEvaluation evaluate(const Request& request = {}, bool wants_prior_gradient = false,

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "felsen/ancestors.h"
 #include "felsen/compare.h"
 #include "felsen/date.h"
 #include "felsen/fit.h"
@@ -31,18 +32,28 @@ std::string to_summary(std::span<const ComparedModel> models);
 /// The best trees, by the numbers that they are to be shown with.
 std::string to_summary(std::span<const ComparedTree> trees, std::span<const std::size_t> numbers);
 
-/// Its inner nodes get names such as `NODE_0000012`, which the next two use.
+/// Its inner nodes get names such as `NODE_0000012`, which the files below use.
 Tree with_node_names(const Tree& tree);
-/// Each node's date with its interval, as tab-separated values.
+
+/// Each node's date with its interval, as tab-separated values. Throws `InputError` unless the tips
+/// have dates.
 std::string dates_table(const Dating& dating);
-/// The same as the JSON that Nextstrain's `augur export` reads.
-std::string augur_node_data(const Dating& dating);
+std::string dates_table(const Fit& fitted);
+std::string dates_table(const Sample& sampled);
+/// The same as the JSON that Nextstrain's `augur export` reads. Any ancestors add their mutations.
+std::string augur_node_data(const Dating& dating, const Ancestors& ancestors = {});
+
+/// The sequences of the inner nodes, and each branch's mutations as tab-separated values.
+std::string ancestors_fasta(const Tree& tree, const Ancestors& ancestors);
+std::string mutations_table(const Tree& tree, const Ancestors& ancestors);
 
 /// The models that were tried, as tab-separated values.
 std::string models_table(const Search& found);
 
-/// A NEXUS file for FigTree, with the mean heights or lengths and their intervals. Likewise.
+/// A NEXUS file for FigTree, with the heights or lengths, any dates, and their intervals. A sample
+/// must be finished, and a fit must have dates.
 std::string summary_tree(const Sample& sampled);
+std::string summary_tree(const Fit& fitted);
 std::string summary_tree(const Dating& dating);
 
 /// The tree file for PAML's MCMCTree, to which a user adds the calibrations. Throws `InputError`

@@ -36,7 +36,8 @@ boost::regex compiled(const std::string& pattern, const std::string& source) {
 
 }  // namespace
 
-DateCollector dates_from_names(const std::string& pattern, const std::vector<std::string>& tips, bool are_ages) {
+DateCollector dates_from_names(const std::string& pattern, const std::vector<std::string>& tips,
+                               bool are_ages) {
   const std::string source = "the pattern " + shown(pattern);
   if (pattern.size() > limits::kPatternBytes) fail("{} is too long", source);
   const boost::regex expression = compiled(pattern, source);

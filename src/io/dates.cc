@@ -8,25 +8,10 @@
 namespace felsen {
 namespace {
 
-std::map<std::string, double> by_name(const std::vector<std::string>& tips,
-                                      const std::vector<double>& dates) {
-  std::map<std::string, double> named;
-  for (std::size_t i = 0; i < tips.size(); ++i) named[tips[i]] = dates[i];
-  return named;
-}
-
 bool is_unknown(std::string_view text) {
   const std::string word = to_upper(trimmed(text));
-  return word.find_first_not_of("?X-") == std::string::npos || std::ranges::count(split("NA N/A NAN NONE UNKNOWN"), word) > 0;
-}
-
-DateRanges ranges_of(const std::vector<std::string>& tips, const DateCollector& collector, const Warn& warn) {
-  DateRanges ranges;
-  for (std::size_t i = 0; const std::optional<Date>& date : collector.dates(warn)) {
-    if (date) ranges[tips[i]] = date->is_span() ? Interval{date->low, date->high} : Interval{date->middle(), date->middle()};
-    ++i;
-  }
-  return ranges;
+  return word.find_first_not_of("?X-") == std::string::npos ||
+         std::ranges::count(split("NA N/A NAN NONE UNKNOWN"), word) > 0;
 }
 
 }  // namespace
@@ -71,25 +56,50 @@ std::vector<double> DateCollector::middles(const Warn& warn) const {
   }
   if (!missing.empty()) fail("{}: there is no date for {}", source_, shown_list(missing));
   if (!spans.empty()) {
-    tell(warn, "{}: the middle of the month, year or span is taken for {}", source_, shown_list(spans));
+    tell(warn, "{}: the middle of the month, year or span is taken for {}", source_,
+         shown_list(spans));
   }
   return years;
 }
 
-std::map<std::string, double> read_dates(const std::filesystem::path& path, const std::vector<std::string>& tips, const Warn& warn, bool are_ages) {
-  return by_name(tips, dates_from_table(Text::open(path), tips, are_ages).middles(warn));
+DateRanges DateCollector::ranges(const Warn& warn) const {
+  DateRanges named;
+  for (std::size_t i = 0; const std::optional<Date>& date : dates(warn)) {
+    if (date) {
+      named[tips_[i]] = date->is_span() ? Interval{date->low, date->high}
+                                        : Interval{date->middle(), date->middle()};
+    }
+    ++i;
+  }
+  return named;
 }
 
-std::map<std::string, double> dates_in_names(const std::string& pattern, const std::vector<std::string>& tips, const Warn& warn, bool are_ages) {
-  return by_name(tips, dates_from_names(pattern, tips, are_ages).middles(warn));
+std::map<std::string, double> DateCollector::named_middles(const Warn& warn) const {
+  std::map<std::string, double> named;
+  for (std::size_t i = 0; const double year : middles(warn)) named[tips_[i++]] = year;
+  return named;
 }
 
-DateRanges read_date_ranges(const std::filesystem::path& path, const std::vector<std::string>& tips, const Warn& warn, bool are_ages) {
-  return ranges_of(tips, dates_from_table(Text::open(path), tips, are_ages), warn);
+std::map<std::string, double> read_dates(const std::filesystem::path& path,
+                                         const std::vector<std::string>& tips, const Warn& warn,
+                                         bool are_ages) {
+  return dates_from_table(Text::open(path), tips, are_ages).named_middles(warn);
 }
 
-DateRanges date_ranges_in_names(const std::string& pattern, const std::vector<std::string>& tips, const Warn& warn, bool are_ages) {
-  return ranges_of(tips, dates_from_names(pattern, tips, are_ages), warn);
+std::map<std::string, double> dates_in_names(const std::string& pattern,
+                                             const std::vector<std::string>& tips, const Warn& warn,
+                                             bool are_ages) {
+  return dates_from_names(pattern, tips, are_ages).named_middles(warn);
+}
+
+DateRanges read_date_ranges(const std::filesystem::path& path, const std::vector<std::string>& tips,
+                            const Warn& warn, bool are_ages) {
+  return dates_from_table(Text::open(path), tips, are_ages).ranges(warn);
+}
+
+DateRanges date_ranges_in_names(const std::string& pattern, const std::vector<std::string>& tips,
+                                const Warn& warn, bool are_ages) {
+  return dates_from_names(pattern, tips, are_ages).ranges(warn);
 }
 
 }  // namespace felsen

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "felsen/error.h"
+#include "felsen/io.h"
 #include "src/io/calendar.h"
 #include "src/io/text.h"
 
@@ -25,6 +25,9 @@ class DateCollector {
   std::vector<std::optional<Date>> dates(const Warn& warn) const;
   /// For every tip. A span stands for its middle.
   std::vector<double> middles(const Warn& warn) const;
+  /// The same two by name.
+  DateRanges ranges(const Warn& warn) const;
+  std::map<std::string, double> named_middles(const Warn& warn) const;
 
  private:
   const std::vector<std::string>& tips_;
@@ -34,9 +37,11 @@ class DateCollector {
 };
 
 /// Rows of other names are passed over.
-DateCollector dates_from_table(Text text, const std::vector<std::string>& tips, bool are_ages = false);
+DateCollector dates_from_table(Text text, const std::vector<std::string>& tips,
+                               bool are_ages = false);
 
 /// From the one group of a regular expression, which is searched for in each name.
-DateCollector dates_from_names(const std::string& pattern, const std::vector<std::string>& tips, bool are_ages = false);
+DateCollector dates_from_names(const std::string& pattern, const std::vector<std::string>& tips,
+                               bool are_ages = false);
 
 }  // namespace felsen

@@ -12,13 +12,15 @@ felsen_library(
     srcs = glob(["*.cc"]) + ["schema_text.inc"],
     hdrs = glob(["*.h"]),
     visibility = [
+        "//:__pkg__",
         "//test:__subpackages__",
         "//tools:__pkg__",
     ],
     deps = [
-        "//:felsen",
+        "//include:job",
         "//src/io",
         "//src/phylo",
+        "//src/report",
         "//src/support",
         "@system_json",
     ],

@@ -27,6 +27,8 @@ struct Console {
   std::function<void()> begins_analysis = [] {};
   /// Gets a few lines for people on the whole result, where there is just one.
   std::function<void(const std::string&)> summarize = [](const std::string&) {};
+  /// Optional: gets the page of the result that was last written, and the draws of a sample.
+  std::function<void(std::string, Draws)> keep;
   /// They share the trees if there are many, and else the sites. The first writes the files.
   ProcessGroup processes;
 
@@ -42,5 +44,9 @@ bool compare(const Job& job, const Console& console);
 
 /// Writes an alignment as FASTA.
 void simulate(const Job& job, const Console& console);
+
+/// Of the command with this name. Both throw `InputError` if there is none.
+Needs needs_of(std::string_view command);
+bool run(std::string_view command, const Job& job, const Console& console);
 
 }  // namespace felsen::job

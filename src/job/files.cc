@@ -17,8 +17,9 @@ Files::Files(const Job& job, const ProcessGroup& processes)
     : prefix_(job.files.prefix),
       name_(job.alignment.path.value_or(prefix_).filename().string()),
       is_first_(processes.rank == 0),
+      wants_ancestors_(job.files.wants_ancestors),
       inputs_{job.name, job.alignment.path.value_or(""), job.partition_file.value_or(""),
-              job.date_table.value_or("")} {
+              job.dates.value_or(DateSource()).path.value_or("")} {
   for (const std::optional<TreeSource>& tree : {job.tree, job.search.constraint}) {
     if (tree && !tree->is_text) inputs_.emplace_back(tree->path_or_text);
   }
@@ -29,7 +30,7 @@ Files::Files(const Job& job, const Task& task) : Files(job, task.likelihood.proc
 }
 
 std::string Files::title(std::string_view command) const {
-  return fmt::format("felsen {}: {}", command, name_);
+  return fmt::format("felsen {}{}{}", command, name_.empty() ? "" : ": ", name_);
 }
 
 std::string Files::listing() const {
@@ -38,8 +39,10 @@ std::string Files::listing() const {
   return written.empty() ? "" : fmt::format("Files: {}{{{}}}\n", prefix_, join(written, ","));
 }
 
-void Files::claim(const std::vector<std::string>& suffixes, bool may_replace) {
+void Files::claim(std::vector<std::string> suffixes, bool may_replace) {
   if (!is_written_here()) return;
+  if (wants_ancestors_)
+    suffixes.insert(suffixes.end(), {".ancestors.nwk", ".ancestors.fasta", ".mutations.tsv"});
   claimed_ = suffixes;
   if (fs::path(prefix_).filename().empty()) {
     fail("--prefix {} is a folder; add the start of the files' names", prefix_);
@@ -68,6 +71,16 @@ void Files::claim(const std::vector<std::string>& suffixes, bool may_replace) {
 
 void Files::write(std::string_view suffix, std::string_view content) const {
   if (is_written_here()) write_file(path(suffix), content);
+}
+
+Ancestors Files::write_ancestors(const Posterior& estimates) const {
+  if (!is_written_here() || !wants_ancestors_) return {};
+  const Tree tree = estimates.tree_at(estimates.parameters());
+  Ancestors ancestors = reconstruct_ancestors(estimates);
+  write(".ancestors.nwk", to_newick(with_node_names(tree)) + "\n");
+  write(".ancestors.fasta", ancestors_fasta(tree, ancestors));
+  write(".mutations.tsv", mutations_table(tree, ancestors));
+  return ancestors;
 }
 
 void Files::remove(std::string_view suffix) const {

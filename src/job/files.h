@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "felsen/report.h"
 #include "src/job/tree_walk.h"
 
 namespace felsen::job {
@@ -29,9 +30,12 @@ class Files {
   }
 
   /// For before the work: makes the folder, and throws `InputError` if that cannot be written in,
-  /// or if one of these files exists and may not be replaced. Inputs never are.
-  void claim(const std::vector<std::string>& suffixes, bool may_replace);
+  /// or if one of these files exists and may not be replaced. Inputs never are. It adds those of
+  /// the ancestors, if they are wanted.
+  void claim(std::vector<std::string> suffixes, bool may_replace);
   void write(std::string_view suffix, std::string_view content) const;
+  /// If they are wanted, and else it returns none.
+  Ancestors write_ancestors(const Posterior& estimates) const;
   /// If there is such a file.
   void remove(std::string_view suffix) const;
 
@@ -40,6 +44,7 @@ class Files {
   std::string name_;
   std::vector<std::string> claimed_;
   bool is_first_;
+  bool wants_ancestors_;
   std::vector<std::filesystem::path> inputs_;
 };
 

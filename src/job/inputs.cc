@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "src/io/dates.h"
 #include "src/support/strings.h"
 
 namespace felsen::job {
@@ -37,6 +38,14 @@ std::vector<PartitionSpec> with_job_keys(std::vector<PartitionSpec> specs, const
   return specs;
 }
 
+DateCollector collect_dates(const Job& job, const std::vector<std::string>& tips) {
+  const auto& [path, text, pattern, are_ages] = job.dates.value();
+  if (pattern) return dates_from_names(*pattern, tips, are_ages);
+  return dates_from_table(
+      path ? Text::open(*path) : Text::of(text.value(), job.name + ": clock.dates"), tips,
+      are_ages);
+}
+
 }  // namespace
 
 void declare_type(const AlignmentSpec& spec, Alignment& alignment) {
@@ -50,7 +59,9 @@ PartitionedAlignment load_alignment(const Job& job, const std::vector<std::strin
                                     const Warn& warn) {
   const AlignmentSpec& spec = job.alignment;
   Alignment alignment = spec.path ? read_alignment(*spec.path, warn)
-                                  : Alignment{spec.sequences, job.name + ": alignment.sequences"};
+                        : spec.text
+                            ? parse_alignment(*spec.text, job.name + ": alignment.text", warn)
+                            : Alignment{spec.sequences, job.name + ": alignment.sequences"};
   if (!alignment.sequences.empty()) {
     alignment.validate();
   } else if (!job.partition_file) {
@@ -92,9 +103,7 @@ std::vector<Partition> load_taxa(const Job& job, const std::optional<Tree>& tree
 
 DateRanges load_date_ranges(const Job& job, const std::vector<std::string>& tips,
                             const Warn& warn) {
-  return job.date_table
-             ? read_date_ranges(*job.date_table, tips, warn, job.dates_are_ages)
-             : date_ranges_in_names(job.date_pattern.value(), tips, warn, job.dates_are_ages);
+  return collect_dates(job, tips).ranges(warn);
 }
 
 std::uint64_t seed_of(const Job& job, const ProcessGroup& processes) {
@@ -112,13 +121,8 @@ FitOptions fit_options_of(const Job& job, const ProcessGroup& processes) {
 
 PosteriorOptions load_posterior_options(const Job& job, const Tree& tree, const Warn& warn) {
   PosteriorOptions options = job.posterior;
-  if (job.date_table) {
-    options.clock.value().dates =
-        read_dates(*job.date_table, tree.tip_names(), warn, job.dates_are_ages);
-  } else if (job.date_pattern) {
-    options.clock.value().dates =
-        dates_in_names(*job.date_pattern, tree.tip_names(), warn, job.dates_are_ages);
-  }
+  if (job.dates)
+    options.clock.value().dates = collect_dates(job, tree.tip_names()).named_middles(warn);
   return options;
 }
 

@@ -18,11 +18,17 @@ using std::filesystem::path;
 
 AlignmentSpec read_alignment_key(const Field& field, const path& folder) {
   if (field.is_string()) return {.path = field.file_in(folder)};
-  field.require_keys_among({"path", "sequences", "type", "genetic_code", "states", "ambiguity"});
+  field.require_keys_among(
+      {"path", "text", "sequences", "type", "genetic_code", "states", "ambiguity"});
   AlignmentSpec spec;
   if (const auto file = field.find("path")) spec.path = file->file_in(folder);
+  if (const auto text = field.find("text")) {
+    if (spec.path) fail("alignment has both a path and text");
+    spec.text = text->string();
+  }
   if (const auto sequences = field.find("sequences")) {
-    if (spec.path) fail("alignment has both a path and sequences");
+    if (spec.path || spec.text)
+      fail("alignment has both {} and sequences", spec.path ? "a path" : "text");
     for (const auto& [name, value] : sequences->members()) {
       spec.sequences.push_back({name, value.string()});
       std::erase_if(spec.sequences.back().characters, is_space);

@@ -11,6 +11,7 @@
 
 #include "felsen/date.h"
 #include "felsen/inference.h"
+#include "felsen/job.h"
 #include "felsen/likelihood.h"
 #include "felsen/priors.h"
 #include "src/io/text.h"
@@ -22,6 +23,7 @@ inline constexpr int kFormat = 1;
 
 struct AlignmentSpec {
   std::optional<std::filesystem::path> path;
+  std::optional<std::string> text;
   std::vector<Sequence> sequences;
   std::optional<DataType> type;
   std::optional<int> states;
@@ -78,12 +80,12 @@ struct Overrides {
   Needs needs = Needs::kOneModel;
 };
 
-struct FileOptions {
-  /// Empty if no files are wanted.
-  std::string prefix;
-  bool may_overwrite = false;
-  bool resumes = false;
-  bool wants_mcmctree = false;
+/// One of the first three.
+struct DateSource {
+  std::optional<std::filesystem::path> path;
+  std::optional<std::string> text;
+  std::optional<std::string> pattern;
+  bool are_ages = false;
 };
 
 struct Job {
@@ -103,9 +105,7 @@ struct Job {
   std::vector<std::string> linked;
   /// Without the dates, which depend on the tree.
   PosteriorOptions posterior;
-  std::optional<std::filesystem::path> date_table;
-  std::optional<std::string> date_pattern;
-  bool dates_are_ages = false;
+  std::optional<DateSource> dates;
   std::optional<Rooting> root;
   Request request;
   bool wants_prior_gradient = false;
@@ -113,7 +113,7 @@ struct Job {
   bool wants_support = false;
   SamplerOptions sampler;
   SearchKeys search;
-  FileOptions files;
+  JobFiles files;
   EngineOptions options{.threads = 0};
   std::optional<std::uint64_t> seed;
   std::optional<std::size_t> sites;

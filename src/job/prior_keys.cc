@@ -1,5 +1,7 @@
 #include "src/job/prior_keys.h"
 
+#include <array>
+
 #include "src/job/model_keys.h"
 
 namespace felsen::job {
@@ -31,6 +33,22 @@ void read_values(const Field& field, const ModelDescription& model, PosteriorOpt
   }
 }
 
+DateSource read_date_source(const Field& field, const std::filesystem::path& folder) {
+  if (field.is_string()) return {field.file_in(folder)};
+  field.require_keys_among({"path", "text", "pattern", "ago"});
+  DateSource source;
+  if (const auto path = field.find("path")) source.path = path->file_in(folder);
+  if (const auto text = field.find("text")) source.text = text->string();
+  if (const auto pattern = field.find("pattern")) source.pattern = pattern->string();
+  if (const auto ago = field.find("ago")) source.are_ages = ago->boolean();
+  if (std::ranges::count(
+          std::array{source.path.has_value(), source.text.has_value(), source.pattern.has_value()},
+          true) != 1) {
+    fail("{} needs either the key 'path' or 'pattern' or 'text'", field.path());
+  }
+  return source;
+}
+
 void read_clock(const Field& field, const std::filesystem::path& folder, Job& job) {
   const std::vector<ModelDescription> all = describe_models({ModelKind::kClock});
   field.require_keys_among(keys_of(all, {"model", "dates"}));
@@ -45,18 +63,7 @@ void read_clock(const Field& field, const std::filesystem::path& folder, Job& jo
     }
   }
 
-  if (const auto dates = field.find("dates"); dates && dates->is_string()) {
-    job.date_table = dates->file_in(folder);
-  } else if (dates) {
-    dates->require_keys_among({"path", "pattern", "ago"});
-    const auto path = dates->find("path");
-    if (path.has_value() == dates->find("pattern").has_value()) {
-      fail("{} needs either the key 'path' or 'pattern'", dates->path());
-    }
-    if (path) job.date_table = path->file_in(folder);
-    if (!path) job.date_pattern = dates->at("pattern").string();
-    if (const auto ago = dates->find("ago")) job.dates_are_ages = ago->boolean();
-  }
+  if (const auto dates = field.find("dates")) job.dates = read_date_source(*dates, folder);
 }
 
 void read_tree_prior(const Field& field, PosteriorOptions& options) {
@@ -98,8 +105,8 @@ void read_prior_keys(const Field& root, const std::filesystem::path& folder,
   if (const auto clock = root.find("clock")) read_clock(*clock, folder, job);
   if (overrides.dates) {
     if (!options.clock) options.clock.emplace();
-    job.date_table = Field::of_flag("--dates", *overrides.dates).file_in({});
-    job.date_pattern.reset();
+    job.dates = {.path = Field::of_flag("--dates", *overrides.dates).file_in({}),
+                 .are_ages = job.dates && job.dates->are_ages};
   }
   for (const char* key : {"tree_prior", "calibrations"}) {
     if (root.find(key) && !options.clock) fail("{} needs the key 'clock'", key);

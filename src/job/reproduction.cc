@@ -54,7 +54,9 @@ Json moved_job(const Job& job, const Parameters& values, const fs::path& tree_fi
 
   if (root.contains("alignment")) keys.path_or_object(root["alignment"]);
   if (job.overrides.alignment) {
-    if (root["alignment"].is_object()) root["alignment"].erase("sequences");
+    for (const char* key : {"sequences", "text"}) {
+      if (root["alignment"].is_object()) root["alignment"].erase(key);
+    }
     Json& path = root["alignment"].is_object() ? root["alignment"]["path"] : root["alignment"];
     flags.path(path = *job.overrides.alignment);
   }
@@ -72,8 +74,8 @@ Json moved_job(const Job& job, const Parameters& values, const fs::path& tree_fi
   }
 
   if (job.overrides.dates) {
-    Json& dates =
-        root["clock"]["dates"] = {{"path", *job.overrides.dates}, {"ago", job.dates_are_ages}};
+    Json& dates = root["clock"]["dates"] = {{"path", *job.overrides.dates},
+                                            {"ago", job.dates.value().are_ages}};
     flags.path(dates["path"]);
   }
 

@@ -8,8 +8,8 @@
 namespace felsen::job {
 namespace {
 
-std::string sample_tree(const Task& task, const PosteriorOptions& model, const Job& job,
-                        const Console& console) {
+void sample_tree(const Task& task, const PosteriorOptions& model, const Job& job,
+                 const Console& console) {
   Files files(job, task);
   SampleOptions options{job.sampler};
   // Of many trees, those that the earlier run did not reach start afresh.
@@ -22,6 +22,7 @@ std::string sample_tree(const Task& task, const PosteriorOptions& model, const J
 
   std::vector<std::string> suffixes = TraceWriter::suffixes(job.sampler.chains);
   suffixes.insert(suffixes.end(), {".summary.tree", ".html"});
+  if (job.dates) suffixes.emplace_back(".node_dates.tsv");
   files.claim(suffixes, job.files.may_overwrite || options.resume_from);
   TraceWriter traces(files.path(""));
   if (files.is_written_here()) options.observe = std::bind_front(&TraceWriter::update, &traces);
@@ -36,9 +37,13 @@ std::string sample_tree(const Task& task, const PosteriorOptions& model, const J
   if (files && sampled.means) {
     files.write(".summary.tree", summary_tree(sampled));
     files.write(".html", to_html(sampled, files.title("sample")));
+    if (job.dates) files.write(".node_dates.tsv", dates_table(sampled));
+    files.write_ancestors(sampled.posterior.at(*sampled.means));
   }
   if (!task.is_one_of_many) console.summarize(to_summary(sampled) + files.listing());
-  return to_json(task.index, sampled, console.is_terminal);
+  console.write(to_json(task.index, sampled, console.is_terminal));
+  if (console.keep && sampled.means)
+    console.keep(to_html(sampled, files.title("sample")), sampled.draws);
 }
 
 }  // namespace
@@ -46,7 +51,7 @@ std::string sample_tree(const Task& task, const PosteriorOptions& model, const J
 bool sample(const Job& job, const Console& console) {
   TreeWalk walk(job, console, {});
   return walk.attempt_each([&](const Task& task, const PosteriorOptions& model) {
-    walk.console().write(sample_tree(task, model, job, walk.console()));
+    sample_tree(task, model, job, walk.console());
   });
 }
 

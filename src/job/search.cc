@@ -16,6 +16,7 @@ void write_files(const Files& files, const Job& job, const Search& found) {
   files.write(".job.json", reproduction(job, found, files.path(".nwk")));
   files.write(".models.tsv", models_table(found));
   files.write(".html", to_html(found, files.title("search")));
+  files.write_ancestors(fitted.posterior);
   if (found.replicates.empty()) {
     // They would pass for this tree's.
     for (const char* suffix : {".transfer.nwk", ".bootstrap.nwk"}) files.remove(suffix);
@@ -66,6 +67,7 @@ bool search(const Job& job, const Console& console) {
          files && std::filesystem::exists(files.path(".state")) ? ", and --resume goes on" : "");
   }
   console.write(to_json(found, options.fit, console.is_terminal));
+  if (console.keep) console.keep(to_html(found, files.title("search")), {});
   if (files) write_files(files, job, found);
   console.summarize(to_summary(found.fit) + files.listing());
   return true;

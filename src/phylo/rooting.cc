@@ -62,7 +62,8 @@ Tree rerooted(const Tree& tree, BranchPoint root) {
   lengths[root.node] *= root.share;
 
   std::vector<int> counts(top + 1);
-  for (int node = tree.root(); node >= 0 && !tree.is_tip(node) && tree.children(node).size() == 1;) {
+  for (int node = tree.root();
+       node >= 0 && !tree.is_tip(node) && tree.children(node).size() == 1;) {
     parents[node] = -1;  // An old root with one child leads to no tip.
     node = tree.children(node)[0];
   }
@@ -99,14 +100,16 @@ BranchPoint midpoint(const Tree& tree) {
     if (tree.is_tip(node)) end[node] = node;
     if (node == tree.root()) break;
     const int parent = tree.parents()[node];
-    if (end[parent] >= 0) longest = std::max(longest, deepest[parent] + deepest[node] - 2 * depths[parent]);
+    if (end[parent] >= 0)
+      longest = std::max(longest, deepest[parent] + deepest[node] - 2 * depths[parent]);
     if (end[parent] >= 0 && deepest[node] <= deepest[parent]) continue;
     deepest[parent] = deepest[node];
     end[parent] = end[node];
   }
   const double middle = deepest.back() - longest / 2;
   int node = end.back();
-  while (tree.parents()[node] != tree.root() && depths[tree.parents()[node]] > middle) node = tree.parents()[node];
+  while (tree.parents()[node] != tree.root() && depths[tree.parents()[node]] > middle)
+    node = tree.parents()[node];
   const double length = tree.lengths()[node];
   return {node, length > 0 ? std::clamp((depths[node] - middle) / length, 0.0, 1.0) : 0.5};
 }
@@ -120,7 +123,8 @@ BranchPoint beside(const Tree& tree, std::span<const int> tips) {
   if (others == 0) fail("the outgroup has all the tips");
   for (const int node : tree.postorder() | std::views::take(tree.root())) {
     const int size = clades[node].size();
-    if ((inside[node] == count && size == count) || (inside[node] == 0 && size == others)) return {node, 0.5};
+    if ((inside[node] == count && size == count) || (inside[node] == 0 && size == others))
+      return {node, 0.5};
     inside[tree.parents()[node]] += inside[node];
   }
   fail("the outgroup is no clade of the tree");

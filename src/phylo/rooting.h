@@ -15,8 +15,8 @@ struct BranchPoint {
   double share;
 };
 
-/// With a root of two children there, and its nodes in post-order. Nodes that are left with one child
-/// vanish, and inner nodes lose their labels.
+/// With a root of two children there, and its nodes in post-order. Nodes that are left with one
+/// child vanish, and inner nodes lose their labels.
 Tree rerooted(const Tree& tree, BranchPoint root);
 
 /// The middle of the longest path between tips.

@@ -6,7 +6,10 @@ felsen_library(
         "*.cc",
         "*.h",
     ]),
-    visibility = ["//:__pkg__"],
+    visibility = [
+        "//:__pkg__",
+        "//src/job:__pkg__",
+    ],
     deps = [
         "//include:report",
         "//src/analyses",

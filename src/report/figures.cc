@@ -75,12 +75,17 @@ std::string columns(const Axis& x, double top, double bottom, std::string_view t
   return svg;
 }
 
+/// On a logarithmic scale, the axis has powers of 10, and the ticks are rounded to one digit.
 std::string rows(const Axis& y, const Axis& x, std::string_view title,
-                 std::string (*label_of)(double) = tick_label) {
+                 bool is_logarithmic = false) {
   std::string svg = text_at(x.first, y.last - 8, "start", title);
   for (const double tick : y.ticks(25)) {
-    svg += segment("grid", x.first, y(tick), x.last, y(tick)) +
-           text_at(x.first - 5, y(tick) + 4, "end", label_of(tick));
+    const double unit = std::pow(10, std::floor(tick));
+    const double value = is_logarithmic ? unit * std::round(std::pow(10, tick) / unit) : tick;
+    const double place = y(is_logarithmic ? std::log10(value) : tick);
+    if (is_logarithmic && (place == y.first || place == y.last)) continue;
+    svg += segment("grid", x.first, place, x.last, place) +
+           text_at(x.first - 5, place + 4, "end", tick_label(value));
   }
   return svg;
 }
@@ -210,9 +215,7 @@ std::string band_figure(const Band& band, std::string_view x_title, std::string_
                                      std::vector(band.high.rbegin(), band.high.rend()));
   return framed(
       kPageWidth, 300, y_title,
-      columns(x, y.last, y.first, x_title) +
-          rows(y, x, y_title,
-               [](double power) { return fmt::format("{:.3g}", std::pow(10, power)); }) +
+      columns(x, y.last, y.first, x_title) + rows(y, x, y_title, true) +
           fmt::format(
               R"(<polygon class="area" points="{}{}"/><polyline class="line" points="{}"/>)",
               points_of(x, y, band.x, band.low), back, points_of(x, y, band.x, band.middle)));
@@ -239,7 +242,15 @@ std::string probability_figure(std::span<const double> probabilities, double thr
 
 std::string regression_figure(const Regression& regression, std::string_view x_title,
                               std::string_view y_title) {
-  const auto [first, last] = std::ranges::minmax(regression.x);
+  const auto is_outlier = [&](std::size_t i) {
+    return std::ranges::count(regression.outliers, regression.names[i]) > 0;
+  };
+  auto [last, first] = std::ranges::minmax(regression.x);
+  for (std::size_t i = 0; i < regression.x.size(); ++i) {
+    if (is_outlier(i)) continue;
+    first = std::min(first, regression.x[i]);
+    last = std::max(last, regression.x[i]);
+  }
   const std::array ends = {regression.intercept + regression.slope * first,
                            regression.intercept + regression.slope * last};
   Axis x(70, 640);
@@ -249,11 +260,10 @@ std::string regression_figure(const Regression& regression, std::string_view x_t
   y.include(ends);
   std::string svg = columns(x, y.last, y.first, x_title) + rows(y, x, y_title);
   for (std::size_t i = 0; i < regression.x.size(); ++i) {
-    const bool is_outlier = std::ranges::count(regression.outliers, regression.names[i]) > 0;
     svg += fmt::format(
         R"(<circle class="{}" cx="{:.1f}" cy="{:.1f}" r="{}"><title>{}</title></circle>)",
-        is_outlier ? "outlier" : "point", x(regression.x[i]), y(regression.y[i]),
-        is_outlier ? 5 : 3, escaped(regression.names[i]));
+        is_outlier(i) ? "outlier" : "point", x(regression.x[i]), y(regression.y[i]),
+        is_outlier(i) ? 5 : 3, escaped(regression.names[i]));
   }
   return framed(660, 380, y_title,
                 svg + segment("line", x(first), y(ends[0]), x(last), y(ends[1])));

@@ -6,6 +6,7 @@
 #include "felsen/report.h"
 #include "src/phylo/lengths.h"
 #include "src/report/figures.h"
+#include "src/report/node_dates.h"
 #include "src/report/page_parts.h"
 #include "src/report/selection.h"
 #include "src/support/strings.h"
@@ -51,18 +52,15 @@ Page fit_page(const Fit& fitted, std::string_view title) {
   if (model.time_tree)
     add_population(page, model, first.back(), 1, [&](std::size_t) { return model.parameters; });
   add_root_to_tip(page, model, fitted.root_to_tip, model.tree.tip_names());
-  std::vector<Interval> bars;
-  for (std::size_t i = 0; fitted.standard_errors && i < first.size(); ++i) {
-    const double margin = 1.96 * error_of(0, i);
-    bars.push_back({std::max(first[i] - margin, 0.0), first[i] + margin});
-  }
   if (const std::string measures = measures_in(fitted.support); !measures.empty()) {
     page.add_heading("Tree");
     page.add_paragraph("Branches show " + measures + ".");
     page.add_figure(tree_figure(fitted.tree, depths_of(fitted.tree, fitted.tree.lengths()), {},
                                 kLengthUnit, true));
   } else {
-    add_tree(page, model, model.parameters, bars, "Bars reach 1.96 standard errors each way.");
+    add_tree(page, model, model.parameters,
+             fitted.standard_errors ? height_intervals(fitted) : std::vector<Interval>(),
+             "Bars reach 1.96 standard errors each way.");
   }
   return page;
 }

@@ -6,6 +6,7 @@
 #include "felsen/report.h"
 #include "src/analyses/sample/draws.h"
 #include "src/report/figures.h"
+#include "src/report/node_dates.h"
 #include "src/report/page_parts.h"
 #include "src/support/fail.h"
 #include "src/support/strings.h"
@@ -68,7 +69,7 @@ std::string to_html(const Sample& sampled, std::string_view title) {
                   to_upper(method_names()[static_cast<int>(sampled.options.method)]), chains,
                   chains > 1 ? "s" : "", sampled.options.seed,
                   sampled.elbo ? fmt::format("The ELBO is {:.2f}.", *sampled.elbo)
-                               : fmt::format("{} diverged.", sampled.divergences.value())),
+                               : fmt::format("Of them, {} diverged.", sampled.divergences.value())),
       sampled.notes);
 
   const auto summary_of = [&](std::size_t position, std::size_t entry) {
@@ -95,12 +96,7 @@ std::string to_html(const Sample& sampled, std::string_view title) {
                            [&](std::size_t i) { return sampled.parameters_at(*draws[i]); });
   }
   report::add_root_to_tip(page, model, sampled.root_to_tip, model.tree.tip_names());
-  std::vector<Interval> bars(model.parameters.list()[0].values.size());
-  for (std::size_t i = 0; i < bars.size(); ++i) {
-    if (!model.parameters.list()[0].is_fixed(i))
-      bars[i] = {summary_of(0, i).q025, summary_of(0, i).q975};
-  }
-  report::add_tree(page, model, *sampled.means, bars,
+  report::add_tree(page, model, *sampled.means, report::height_intervals(sampled),
                    "Nodes stand at their means, and bars cover the central 95% of the draws.");
   return page.html();
 }

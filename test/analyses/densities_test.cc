@@ -68,11 +68,22 @@ double coalescent_by_quadrature(const TimeTree& tree, const std::function<double
 /// `values` has a vector for each of the tree prior's parameters.
 double log_density(const TimeTree& tree, const TreePrior& prior, Values values) {
   PosteriorOptions options{Clock(), prior};
-  if (prior.model == "skygrid") options.values["log_population_sizes"] = values[0].to_vector();
+  if (prior.model.starts_with("sky"))
+    options.values["log_population_sizes"] = values[0].to_vector();
   const TimeModel model(options, tree.tree().branch_count(), tree.written_heights());
   model.require_suitable(tree);
   values.insert(values.begin(), {tensor(tree.written_heights()), tensor({1})});
-  return model.log_density(tree, values).item();
+  const double density = model.log_density(tree, values).item();
+  if (prior.model == "yule" || prior.model == "birth_death") {
+    // They have no intensity, and their factors leave out the count of the orders.
+    const Value merges = tree.merge_heights(values[0]);
+    const double of_factors =
+        sum(model.factors(merges, values).merge).item() +
+        sum(model.factors(tensor({tree.written_heights().back()}), values).root).item();
+    const double count = merges.shape()[0];
+    EXPECT_NEAR(density - of_factors, prior.model == "yule" ? 0 : -std::lgamma(count + 1), 1e-9);
+  }
+  return density;
 }
 
 TEST(TreePrior, CoalescentsEqualTheirIntegrals) {
@@ -94,6 +105,16 @@ TEST(TreePrior, CoalescentsEqualTheirIntegrals) {
                                          return std::exp(t < 1.1 ? 0 : t < 2.2 ? 1 : -1);
                                        }),
               1e-6);
+}
+
+TEST(TreePrior, SkyglideEqualsItsIntegralAndHasADefaultCutoff) {
+  const TimeTree tree(parse_tree(kAwkward), {});
+  const double steps = std::log(3 / (2 * std::numbers::pi)) - 1.5 * (1 + 4);
+  const auto size = [](double t) {
+    return std::exp(t < 0.75 ? t / 0.75 : std::max(3 - 2 * t / 0.75, -1.0));
+  };
+  EXPECT_NEAR(log_density(tree, {"skyglide"}, {tensor({0, 1, -1}), tensor({3})}) - steps,
+              coalescent_by_quadrature(tree, size), 1e-5);
 }
 
 TEST(TreePrior, BirthDeathWithoutDeathIsYuleAndBothRefuseSerialTips) {

@@ -169,7 +169,7 @@ TEST(Fit, WhatIsNotIdentifiableHasNoErrorAndLeavesTheOthersAlone) {
     return fitted.standard_errors.value();
   };
   const Parameters with_root = errors_on(rooted, "only on their sum");
-  const Parameters without = errors_on(derooted(rooted), "rates[5] is held");
+  const Parameters without = errors_on(derooted(rooted), "that of G-T is held");
 
   EXPECT_TRUE(std::isnan(with_root["branch_lengths"][2]));
   EXPECT_TRUE(std::isnan(with_root["branch_lengths"][5]));

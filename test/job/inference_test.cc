@@ -2,6 +2,7 @@
 #include <atomic>
 #include <fstream>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "src/job/commands.h"
 #include "test/support/problems.h"
@@ -33,7 +34,7 @@ Outcome run_job(
 }
 
 /// The dated example, with `patch` merged in.
-Job example(const std::string& patch = "{}", const FileOptions& files = {}) {
+Job example(const std::string& patch = "{}", const JobFiles& files = {}) {
   json whole = json::parse(std::ifstream("data/dated.json"));
   whole.merge_patch(json::parse(patch));
   Job job = parse_job(Text::of(whole.dump(), "job.json"), "data");
@@ -100,6 +101,92 @@ TEST(Files, TheJobOfAFitFindsAMatrixInBraces) {
   const json fitted = run_job(fit, job).result;
   const json again = run_job(evaluate, read_job(job.files.prefix + ".job.json", {})).result;
   EXPECT_NEAR(again["log_likelihood"], fitted["log_likelihood"], 1e-10);
+}
+
+TEST(Dating, DateWritesAJobForSampleAndFilesThatNameTheSameNodes) {
+  std::string table = content("data/dates.csv");
+  table.replace(table.find("\nalder,"), 7, "\nalder,?\nother,");
+  const std::string dates = json(write_file("unknown.csv", table)).dump();
+  const Job job = example(
+      R"({"model": "auto", "seed": 1, "tree_prior": {"model": "skyglide", "population_size": null},
+                              "clock": {"model": "relaxed", "dates": )" +
+          dates + "}}",
+      {prefix("date")});
+  const json dated = run_job(date, job).result;
+  EXPECT_EQ(dated["model"], "HKY+F+G4");
+  const json nodes = json::parse(content(prefix("date.node_data.json")))["nodes"];
+  const Tree tree = read_tree(prefix("date.nwk"));
+  for (const std::string& name : tree.labels()) EXPECT_TRUE(nodes.contains(name)) << name;
+  EXPECT_EQ(nodes["alder"]["numdate"], dated["tip_dates"]["alder"]);
+  EXPECT_EQ(read_tree(prefix("date.summary.tree")).lengths(), tree.lengths());
+  EXPECT_THAT(content(prefix("date.html")),
+              says("relaxed clock", "skyglide", "Population", "clock_rate ~ lognormal"));
+
+  Job again = read_job(prefix("date.job.json"), {.chains = "1", .warmup = "0", .draws = "1"});
+  EXPECT_NEAR(run_job(evaluate, again).result["root_date"], dated["root_date"], 1e-6);
+  EXPECT_EQ(run_job(sample, again).result["tree_prior"], dated["tree_prior"]);
+}
+
+TEST(Dating, FitWritesTheDatesOfItsNodesAndTheirSequences) {
+  const Job job =
+      example(R"({"tree_prior": null})", {.prefix = prefix("nodes"), .wants_ancestors = true});
+  const json fitted = run_job(fit, job).result;
+  const std::string table = prefix("nodes.node_dates.tsv");
+  EXPECT_EQ(read_dates(table, {"NODE_0000000"}).at("NODE_0000000"), fitted["root_date"]);
+  EXPECT_THAT(content(prefix("nodes.summary.tree")), says("node=NODE_0000000", "date_95%_CI"));
+
+  // The mutations lead from the root's sequence to every other.
+  std::map<std::string, std::string> known;
+  for (const std::string& file :
+       {prefix("nodes.ancestors.fasta"), std::string("data/dated.fasta")}) {
+    for (const Sequence& own : read_alignment(file).sequences) known[own.name] = own.characters;
+  }
+  std::istringstream lines(content(prefix("nodes.mutations.tsv")));
+  int branches = 0;
+  for (std::string line; std::getline(lines, line);) {
+    std::ranges::replace(line, ',', ' ');
+    std::istringstream words(line);
+    std::string name;
+    std::string parent;
+    if (!(words >> name >> parent) || name == "name") continue;
+    std::string sequence = known.at(parent);
+    for (std::string word; words >> word;) {
+      EXPECT_EQ(std::exchange(sequence.at(std::stoi(word.substr(1)) - 1), word.back()), word[0]);
+    }
+    EXPECT_EQ(sequence, known.at(name)) << name;
+    ++branches;
+  }
+  EXPECT_EQ(branches, 30);
+}
+
+TEST(Dating, AJobMayHoldItsFilesAsText) {
+  json inner = json::parse(std::ifstream("data/dated.json"));
+  inner["alignment"] = {{"text", content("data/dated.fasta")}};
+  inner["clock"]["dates"] = {{"text", content("data/dates.csv")}};
+  EXPECT_EQ(json::parse(felsen::run_job("evaluate", inner.dump(), "data").each.at(0).text),
+            run_job(evaluate, example()).result);
+}
+
+TEST(Dating, FitRootsAnUnrootedTreeByItsDates) {
+  const json unrooted =
+      run_job(search, example(R"({"clock": null, "tree_prior": null, "seed": 1})")).result["tree"];
+  const std::string patch =
+      R"({"tree_prior": null, "root": "best", "tree": )" + unrooted.dump() + "}";
+  EXPECT_NEAR(run_job(fit, example(patch)).result["root_date"], 1999.3, 2);
+  EXPECT_THAT(error_of([&] { run_job(evaluate, example(patch)); }), says("root is for"));
+}
+
+TEST(Terminal, EachListTakesOneLineAndASummaryComesWithTheResult) {
+  std::string text;
+  std::string summary;
+  fit(example(R"({"model": "GTR", "tree_prior": null})"),
+      {.write = [&](std::string_view line) { text = line; },
+       .is_terminal = true,
+       .summarize = [&](const std::string& lines) { summary = lines; }});
+  EXPECT_TRUE(json::parse(text)["converged"]);
+  EXPECT_LT(std::ranges::count(text, '\n'), 40);
+  EXPECT_THAT(summary, says("strict clock", "root_date", "95%", "per site and year", "A-G"));
+  EXPECT_LE(std::ranges::count(summary, '\n'), 12);
 }
 
 TEST(Dating, WhatTheDataCannotTellIsWarnedOf) {
@@ -208,7 +295,7 @@ TEST(Files, AFitWritesAJobThatReproducesItAndReplacesNothing) {
     EXPECT_THAT(error_of([&] { run_job(fit, job); }), says(".nwk exists", "--overwrite"));
     job.files.may_overwrite = true;
     EXPECT_EQ(run_job(fit, job).result, fitted);
-    job.tree = job.files.prefix + ".nwk";
+    job.tree = {job.files.prefix + ".nwk"};
     EXPECT_THAT(error_of([&] { run_job(fit, job); }), says(".nwk is an input"));
   }
 }
@@ -232,7 +319,7 @@ TEST(Files, AnInterruptedRunIsValidAndGoesOnToTheSameDraws) {
   EXPECT_EQ(count, drawn);
 
   std::ofstream(prefix("cut.1.log"), std::ios::app) << "what a killed run had half written";
-  const FileOptions resumed{.prefix = prefix("cut"), .resumes = true};
+  const JobFiles resumed{.prefix = prefix("cut"), .resumes = true};
   Job other = example(patch, resumed);
   other.posterior.priors = {{"kappa", {Distribution::kExponential, {1}}}};
   EXPECT_THAT(error_of([&] { run_job(sample, other); }), says("cut.state", "other data"));

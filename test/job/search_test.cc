@@ -18,7 +18,7 @@ std::vector<json> results_of(bool (*command)(const Job&, const Console&), const 
   return results;
 }
 
-Job job_of(const std::string& text, Needs needs, const FileOptions& files = {}) {
+Job job_of(const std::string& text, Needs needs, const JobFiles& files = {}) {
   Job job = parse_job(Text::of(text, "job.json"), "data", {.needs = needs});
   job.files = files;
   return job;

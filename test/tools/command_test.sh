@@ -23,7 +23,7 @@ expect 0 "$out" "$value" '$felsen evaluate --alignment <(gzip <data/dna.fasta) -
 expect 0 "$err" '--seed' '$felsen simulate --tree "(a:1,b:1);" --model JC --sites 5'
 
 # Each example in the help runs.
-for command in "" evaluate search fit compare sample simulate; do
+for command in "" evaluate search fit compare date sample simulate; do
   expect 0 "$out" Example '$felsen $command --help'
   while read -r example; do
     expect 0 "$out" alder "\$felsen $example"

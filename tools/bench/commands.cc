@@ -8,7 +8,8 @@
 #include <chrono>
 #include <iostream>
 
-#include "src/io/text.h"
+#include "src/io/growing_file.h"
+#include "src/job/commands.h"
 
 namespace felsen::bench {
 
@@ -46,6 +47,19 @@ Cost run_program(std::vector<std::string> words, const std::filesystem::path& fo
     dup2(nothing, STDOUT_FILENO);
     execvp(arguments[0], arguments.data());
     throw std::runtime_error(words[0] + " is not installed");
+  });
+}
+
+Cost run_felsen(std::string_view command, job::Overrides flags,
+                const std::filesystem::path& folder) {
+  flags.seed.emplace("1");
+  flags.threads = flags.seed;
+  flags.needs = job::needs_of(command);
+  return in_child_process([&] {
+    job::Job job = job::read_job("", flags);
+    job.files = {folder / "felsen", true};
+    job::run(command, job,
+             {[&](std::string_view result) { write_file(folder / "felsen.json", result); }});
   });
 }
 

@@ -5,8 +5,10 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <fstream>
+#include <set>
 
 #include "src/kernels/targets.h"
+#include "tools/bench/dating.h"
 #include "tools/bench/growth.h"
 #include "tools/bench/inference.h"
 #include "tools/bench/machine.h"
@@ -31,6 +33,8 @@ struct Options {
   Files searches;
   std::vector<int> outbreaks;
   std::vector<std::tuple<std::string, std::string, std::string>> fits;
+  std::vector<std::tuple<std::string, std::string, std::string>> datings;
+  int dated_outbreaks = 0;
   std::string model;
   std::string libpll;
   std::string plot_path;
@@ -120,9 +124,9 @@ void report_topologies(const Options& options) {
 }
 
 int run(int argc, char** argv) {
-  const std::vector<std::string> sections = {"dna",     "protein",    "codon",
-                                             "ladder",  "categories", "vectors",
-                                             "threads", "growth",     "outbreak"};
+  const std::vector<std::string> sections = {"dna",        "protein", "codon",   "ladder",
+                                             "categories", "vectors", "threads", "growth",
+                                             "outbreak",   "dating"};
   Options options;
   bool wants_all = false;
   CLI::App app("Times felsen beside libpll and BEAGLE, and checks that they agree.", "benchmark");
@@ -153,6 +157,13 @@ int run(int argc, char** argv) {
                  "A number of genomes to search beside FastTree")
       ->check(CLI::Range(4, 1'000'000))
       ->allow_extra_args(false);
+  app.add_option("--date", options.datings,
+                 "An alignment, a tree and dates to date beside TreeTime")
+      ->type_name("ALIGNMENT TREE DATES")
+      ->allow_extra_args(false);
+  app.add_option("--date-outbreaks", options.dated_outbreaks,
+                 "How many to simulate, and date beside TreeTime")
+      ->check(CLI::Range(1, 10'000));
   app.add_option("--model", options.model,
                  "A reversible model for those files, in place of GTR+G4 and JC");
   app.add_option("--libpll", options.libpll,
@@ -161,12 +172,11 @@ int run(int argc, char** argv) {
   app.add_option("--turns", options.turns, "How many turns each contender takes")
       ->check(CLI::Range(1, 1000));
   CLI11_PARSE(app, argc, argv);
-  if (wants_all ||
-      (options.sections.empty() && options.data.empty() && options.topologies.empty() &&
-       options.fits.empty() && options.dated.empty() && options.selection.empty() &&
-       options.searches.empty() && options.outbreaks.empty())) {
-    options.sections = sections;
-  }
+  const auto is_work = [](const CLI::Option* option) {
+    return !std::set<std::string>{"--model", "--libpll", "--plot", "--turns"}.contains(
+        option->get_name());
+  };
+  if (wants_all || std::ranges::none_of(app.parse_order(), is_work)) options.sections = sections;
 
   fmt::print("SIMD target: {}\n", kernels::simd_target());
   // These measure memory in child processes, so they come while this one is small.
@@ -174,8 +184,11 @@ int run(int argc, char** argv) {
   report_selection(options.selection);
   report_searches(options.searches);
   report_outbreak_searches(options.outbreaks);
+  report_dating_times(options.datings);
+  if (options.wants("dating")) report_dating_growth();
   if (options.wants("outbreak")) report_large_jobs();
   if (options.wants("growth")) report_growth(options.turns);
+  report_dating_errors(options.dated_outbreaks);
   const std::vector<Workload> workloads = workloads_of(options);
   report_peers(workloads, options);
   report_topologies(options);

@@ -1,7 +1,6 @@
 #include "tools/bench/search.h"
 
 #include "src/io/growing_file.h"
-#include "src/job/commands.h"
 #include "tools/bench/commands.h"
 #include "tools/bench/workload.h"
 
@@ -11,19 +10,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kValue = R"("log_likelihood":)";
-
-/// The result goes to `felsen.json`, and the files to `felsen.*`.
-Cost run_felsen(bool (*command)(const job::Job&, const job::Console&), job::Overrides flags,
-                const fs::path& folder) {
-  flags.seed.emplace("1");
-  flags.threads = flags.seed;
-  flags.needs = job::Needs::kOnlyData;
-  return in_child_process([&] {
-    job::Job job = job::read_job("", flags);
-    job.files = {folder / "felsen", true};
-    command(job, {[&](std::string_view result) { write_file(folder / "felsen.json", result); }});
-  });
-}
 
 Cost run_iqtree(const std::string& alignment, std::vector<std::string> words,
                 const fs::path& folder) {
@@ -35,7 +21,7 @@ Cost run_iqtree(const std::string& alignment, std::vector<std::string> words,
 void report_choice(const fs::path& alignment) {
   const TemporaryFolder folder;
   const Cost peer = run_iqtree(alignment, {"-m", "MF"}, folder.path());
-  const Cost own = run_felsen(job::search, {.alignment = alignment}, folder.path());
+  const Cost own = run_felsen("search", {.alignment = alignment}, folder.path());
   fmt::print("| {} | {:.1f} | {:.2f} | {:.1f} | {:.2f} |\n", alignment.stem().string(),
              peer.seconds, own.seconds, peer.seconds / own.seconds,
              number_after(folder.path() / "felsen.json", R"("bic":)") -
@@ -49,7 +35,7 @@ void report_search(const fs::path& alignment, const std::string& model) {
   };
   const Cost peer = run_iqtree(alignment, {"-m", model, "--fast"}, folder.path());
   const double rival = peer_value();
-  const Cost own = run_felsen(job::search, {.alignment = alignment, .model = model}, folder.path());
+  const Cost own = run_felsen("search", {.alignment = alignment, .model = model}, folder.path());
   const double value = number_after(folder.path() / "felsen.json", kValue);
   run_iqtree(alignment, {"-m", model, "-te", "felsen.nwk", "-keep-ident"}, folder.path());
   const std::string name = alignment.filename();
@@ -108,9 +94,9 @@ void report_outbreak_searches(const std::vector<int>& sizes) {
       write_file(flags.alignment.value(),
                  to_fasta(simulate(tree, Model::parse(dna_model()), {}, kSites, 1)));
     });
-    run_felsen(job::fit, with_truth, folder.path());
+    run_felsen("fit", with_truth, folder.path());
     const double truth = number_after(folder.path() / "felsen.json", kValue);
-    const Cost own = run_felsen(job::search, flags, folder.path());
+    const Cost own = run_felsen("search", flags, folder.path());
     fmt::print("| {} | {:.0f} | {:.0f} | {:.2f} | {} |\n", taxa, own.seconds, own.peak_megabytes,
                number_after(folder.path() / "felsen.json", kValue) - truth,
                taxa == sizes[0] ? seconds_of_fasttree(folder.path(), kPatience * own.seconds) : "");

@@ -3,7 +3,6 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <iostream>
-#include <map>
 
 #include "felsen/version.h"
 #include "src/job/help.h"
@@ -38,7 +37,7 @@ class CommandLine {
   CLI::App app{"Phylogenetic trees by their likelihood, and its exact derivatives.", "felsen"};
   std::string path;
   job::Overrides flags;
-  job::FileOptions files;
+  JobFiles files;
 
  private:
   CLI::App* add_command(const std::string& name, const std::string& summary) {
@@ -108,6 +107,10 @@ class CommandLine {
             ->type_name("PATH")
             ->check([](const std::string& text) { return text.empty() ? "it is empty" : ""; });
     command->add_flag("--overwrite", files.may_overwrite, "Replace such files if they exist")
+        ->needs(prefix);
+    command
+        ->add_flag("--ancestors", files.wants_ancestors,
+                   "Also write the inner nodes' sequences, and the mutations")
         ->needs(prefix);
     return prefix;
   }
@@ -219,21 +222,13 @@ int run_command(int argc, char** argv, const ProcessGroup& processes) {
   }
 
   kernels::simd_target();  // A wrong FELSEN_SIMD is no fault of a file.
-  if (name == "search" || name == "date") line.flags.needs = job::Needs::kOnlyData;
-  if (name == "compare") line.flags.needs = job::Needs::kAnyModels;
+  line.flags.needs = job::needs_of(name);
   job::Job work = job::read_job(line.path, line.flags, processes);
   work.files = line.files;
   if (processes.size > 1 && work.options.threads == 0) work.options.threads = 1;
-  if (name == "simulate") {
-    job::simulate(work, console);
-    return 0;
-  }
   // Several processes would hear of a signal at different steps.
   if (name != "evaluate" && processes.size == 1) console.begins_analysis = catch_interrupts;
-  const std::map<std::string, bool (*)(const job::Job&, const job::Console&)> commands = {
-      {"evaluate", job::evaluate}, {"search", job::search}, {"fit", job::fit},
-      {"compare", job::compare},   {"date", job::date},     {"sample", job::sample}};
-  const bool is_clean = commands.at(name)(work, console);
+  const bool is_clean = job::run(name, work, console);
   return is_interrupted() ? kInterrupted : is_clean ? 0 : kBadInput;
 }
 

@@ -26,7 +26,8 @@ BinnedPrior::BinnedPrior(const Genealogy& genealogy, double lowest) {
   for (const Genealogy::Node& node : genealogy.nodes) heights.push_back(node.height);
   std::ranges::sort(heights);
   knots_ = {std::min(lowest, heights[0])};
-  for (std::size_t i = 0; i < kQuantiles; ++i) knots_.push_back(heights[i * heights.size() / kQuantiles]);
+  for (std::size_t i = 0; i < kQuantiles; ++i)
+    knots_.push_back(heights[i * heights.size() / kQuantiles]);
   const double top = 1.5 * heights.back();
   for (int i = 0; i <= kEvenKnots; ++i) knots_.push_back(top * i / kEvenKnots);
   for (int i = 0; i < kFarKnots; ++i) knots_.push_back(1.25 * knots_.back());
@@ -64,7 +65,8 @@ void BinnedPrior::count(const Genealogy& genealogy) {
 double BinnedPrior::log_density(const Tables& tables) const {
   if (!(root_height_ < knots_.back())) return -kInfinity;
   const Place top = place_of(root_height_);
-  double total = tables.rest + top.in(tables.root) + merges_[top.bin + 1] * tables.merge[top.bin + 1];
+  double total =
+      tables.rest + top.in(tables.root) + merges_[top.bin + 1] * tables.merge[top.bin + 1];
   for (std::size_t bin = 0; bin <= top.bin; ++bin) {
     total += merges_[bin] * tables.merge[bin] -
              pairs_of(lineages_[bin]) * (tables.intensity[bin + 1] - tables.intensity[bin]);
@@ -97,7 +99,8 @@ double BinnedPrior::gain(const Tables& tables, Event event, double from, double 
 }
 
 void BinnedPrior::move(Event event, double from, double to) {
-  for_each_bin(event, place_of(from), place_of(to), [&](std::size_t bin, double more) { lineages_[bin] += more; });
+  for_each_bin(event, place_of(from), place_of(to),
+               [&](std::size_t bin, double more) { lineages_[bin] += more; });
 }
 
 }  // namespace felsen

@@ -1,7 +1,7 @@
 // A tree prior on a grid of times, so that moving one node costs the same in a tree of any size.
 //
-// Between its knots the prior's factors are linear, and a bin knows only its mean number of lineages.
-// That is exact for a bin with one event, and nearly so for one with many lineages.
+// Between its knots the prior's factors are linear, and a bin knows only its mean number of
+// lineages. That is exact for a bin with one event, and nearly so for one with many lineages.
 #pragma once
 
 #include <cstddef>

@@ -5,13 +5,11 @@
 
 #include "felsen/catalog.h"
 #include "felsen/search.h"
+#include "src/analyses/date/estimates.h"
 #include "src/analyses/date/regression.h"
 #include "src/analyses/date/root.h"
-#include "src/analyses/date/stages.h"
 #include "src/analyses/fit/rough_fit.h"
 #include "src/analyses/monitoring.h"
-#include "src/analyses/posterior/identifiability.h"
-#include "src/analyses/sample/default_priors.h"
 #include "src/likelihood/whole_likelihood.h"
 #include "src/phylo/names.h"
 #include "src/support/fail.h"
@@ -76,83 +74,6 @@ PosteriorOptions with_clock(PosteriorOptions options) {
   return options;
 }
 
-struct Quantiles {
-  template <class List>
-  explicit Quantiles(List draws) {
-    std::ranges::sort(draws);
-    const auto at = [&](double share) {
-      return draws[std::lround(share * static_cast<double>(draws.size() - 1))];
-    };
-    median = at(0.5);
-    interval = {at(0.025), at(0.975)};
-  }
-
-  double median;
-  Interval interval;
-};
-
-/// The posterior at the medians, with the nodes' dates and the intervals of time.
-Dating summarize_times(const TimeChain& chain, const TimeStart& start, TimeDraws draws,
-                       PosteriorOptions options) {
-  Genealogy& genealogy = draws.genealogy;
-  std::vector<Interval> heights;
-  for (int node = 0; node <= genealogy.root(); ++node) {
-    const Quantiles own(draws.heights[node]);
-    const bool is_exact = node < genealogy.tips() && !start.tips[node].is_free &&
-                          start.tips[node].dated->low == start.tips[node].dated->high;
-    heights.push_back(is_exact ? *start.tips[node].dated : own.interval);
-    genealogy.nodes[node].height = is_exact ? heights.back().low : own.median;
-  }
-  // The draws are floats, whose rounding may have crossed an exact date.
-  for (const int node : genealogy.inner_nodes()) {
-    genealogy.nodes[node].height = std::max(genealogy.nodes[node].height, genealogy.floor_of(node));
-  }
-  std::map<std::string, std::vector<Interval>> intervals;
-  for (const auto& [name, values] : chain.parameters().values()) {
-    const Parameter& parameter = *chain.model().parameters.find(name);
-    options.values[name] = values;
-    for (std::size_t i = 0; parameter.is_free() && i < values.size(); ++i) {
-      const Quantiles own(parameter.is_fixed(i) ? std::vector{values[i]}
-                                                : draws.entries.at(parameter.label(i)));
-      options.values[name][i] = own.median;
-      intervals[name].push_back(own.interval);
-    }
-  }
-  options.tree_prior = chain.model().time_model.value().completed_tree_prior();
-
-  std::vector<int> numbers;
-  JointModel model = model_on(chain.model().likelihood, genealogy, start.present, options, numbers);
-  hold_undetermined(model, {});
-  add_default_priors(model);
-  std::vector<double> dates(numbers.size());
-  std::vector<Interval> date_intervals(numbers.size());
-  std::vector<double> substitutions(genealogy.root());
-  const auto branch_rates = model.table.first_with(Role::kBranchRates);
-  const CountModel clock = ParameterMoves(model).clock();
-  for (int node = 0; node <= genealogy.root(); ++node) {
-    dates[numbers[node]] = start.present - genealogy.nodes[node].height;
-    date_intervals[numbers[node]] = {start.present - heights[node].high,
-                                     start.present - heights[node].low};
-    if (node == genealogy.root()) break;
-    const auto& [count, sites, name] = genealogy.nodes[node].changes;
-    const double whole = genealogy.duration(node);
-    substitutions[numbers[node]] =
-        count / sites * (whole > 0 ? model.tree.lengths()[numbers[node]] / whole : 1);
-    if (!branch_rates) continue;
-    model.parameters.list()[*branch_rates].values[numbers[node]] =
-        (count + clock.shape) / (clock.rate * sites * whole + clock.shape);
-  }
-  const double youngest = model.time_tree.value().present().value();
-  for (const int node : model.time_tree.value().internal_nodes()) {
-    intervals[model.heights().name].push_back(
-        {youngest - date_intervals[node].high, youngest - date_intervals[node].low});
-  }
-  Tree tree = model.tree;
-  return {std::move(model).finish(), std::move(tree),           std::move(substitutions),
-          std::move(dates),          std::move(date_intervals), std::move(intervals),
-          std::move(draws.entries)};
-}
-
 /// At the fitted lengths, which the substitution models' parameters hardly depend on.
 Fit fit_models(const Likelihood& likelihood, const RoughFit& rough, PosteriorOptions options,
                const Monitor& monitor) {
@@ -162,23 +83,10 @@ Fit fit_models(const Likelihood& likelihood, const RoughFit& rough, PosteriorOpt
              {.is_cancelled = monitor.is_cancelled});
 }
 
-void add_intervals_of_models(const Fit& fitted, Dating& dating) {
-  const Parameters errors = fitted.standard_errors.value_or(Parameters());
-  for (const Parameter& own : errors.list()) {
-    for (std::size_t i = 0; i < own.values.size(); ++i) {
-      const double value = fitted.parameters[own.name][i];
-      const double margin = 1.96 * own.values[i];
-      dating.intervals[own.name].push_back({std::max(value - margin, 0.0), value + margin});
-    }
-  }
-}
-
-void name_tips(const TimeStart& start, const Tree& unclocked, const DateRanges& dates,
-               Dating& dating, const Warn& warn) {
+void name_tips(const TimeStart& start, const DateRanges& dates, Dating& dating, const Warn& warn) {
   const std::vector<std::string>& taxa =
       dating.posterior.likelihood().partitions()[0].patterns.taxa();
   const auto places = places_of(taxa);
-  DateRanges trusted = dates;
   for (int node = 0; node < dating.tree.root(); ++node) {
     if (!dating.tree.is_tip(node)) continue;
     const std::string& name = dating.tree.labels()[node];
@@ -187,14 +95,18 @@ void name_tips(const TimeStart& start, const Tree& unclocked, const DateRanges& 
       dating.tip_dates[name] = dating.dates[node];
     if (!is_free || !dated) continue;
     dating.outliers.push_back(name);
-    trusted.erase(name);
     tell(warn,
          "the sequences contradict the date {:.2f} of {}, which is set aside; they give {:.2f}, "
          "from {:.2f} to {:.2f}",
          (dates.at(name).low + dates.at(name).high) / 2, name, dating.dates[node],
          dating.date_intervals[node].low, dating.date_intervals[node].high);
   }
-  RootToTip line = regress(unclocked, middle_dates(unclocked, trusted));
+}
+
+/// The line is that of the `trusted` times.
+void add_root_to_tip(const Tree& unclocked, const DateRanges& dates,
+                     const std::vector<double>& trusted, Dating& dating) {
+  const RootToTip line = regress(unclocked, trusted);
   if (std::ranges::min(line.times) == std::ranges::max(line.times)) return;
   RootToTip all = regress(unclocked, middle_dates(unclocked, dates));
   dating.root_to_tip = RootToTip{std::move(all.times), std::move(all.distances), line.slope,
@@ -210,19 +122,18 @@ bool has_scale(const PosteriorOptions& options) {
          std::ranges::count(options.priors, rate, &decltype(options.priors)::value_type::first) > 0;
 }
 
-void judge_signal(const PosteriorOptions& options, double effective_size, Dating& dating,
-                  const Monitor& monitor) {
+/// It must be so without many dates being set aside.
+bool is_rate_bounded(const Dating& dating) {
+  const Interval rates = dating.intervals.at(declare_clock_rate().name)[0];
+  return rates.high < kWidestRates * rates.low &&
+         4 * dating.outliers.size() < dating.dated_tips.size();
+}
+
+void add_cautions(double effective_size, Dating& dating, const Monitor& monitor) {
   const auto note = [&](const std::string& text) {
     tell(monitor.warn, "{}", text);
     dating.notes.push_back(to_upper(text.front()) + text.substr(1) + ".");
   };
-  dating.has_signal = true;
-  if (!has_scale(options)) {
-    const Interval rates = dating.intervals.at(declare_clock_rate().name)[0];
-    dating.has_signal = dating.root_to_tip && dating.root_to_tip->has_signal() &&
-                        rates.high < kWidestRates * rates.low &&
-                        4 * dating.outliers.size() < dating.dated_tips.size();
-  }
   if (!dating.has_signal) {
     dating.date_intervals.back().low = -kInfinity;
     note(
@@ -302,8 +213,17 @@ Dating date(const std::vector<Partition>& partitions, const DateRanges& dates,
     if (partitions[i].model.is_to_be_chosen()) dating.defaulted.push_back(i);
   }
   add_intervals_of_models(models, dating);
-  name_tips(start, unclocked, dates, dating, monitor.warn);
-  judge_signal(model, effective_size, dating, monitor);
+  name_tips(start, dates, dating, monitor.warn);
+  DateRanges trusted = dates;
+  for (const std::string& name : dating.outliers) trusted.erase(name);
+  add_root_to_tip(unclocked, dates, middle_dates(unclocked, trusted), dating);
+  // Of dates that mean nothing, those that are kept would look right. So the test sets aside no
+  // more than the regression itself does.
+  const std::vector<double> times = trusted_times(unclocked, middle_dates(unclocked, dates), false);
+  dating.has_signal =
+      has_scale(model) ||
+      (is_rate_bounded(dating) && beats_shuffled_times(unclocked, times, moves_root, options.seed));
+  add_cautions(effective_size, dating, monitor);
   return dating;
 }
 

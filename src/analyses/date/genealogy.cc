@@ -19,7 +19,8 @@ Changes changes_at(DraftTree& draft, Port port) {
   const double length = draft.tree().length(port);
   const double at = std::max(length, model.shortest_length());
   const kernels::Slopes slopes = model.slopes(draft.curve(port), at);
-  const double sites = std::clamp(-slopes.first - at * slopes.second, 1e-3 * model.site_count(), model.site_count());
+  const double sites =
+      std::clamp(-slopes.first - at * slopes.second, 1e-3 * model.site_count(), model.site_count());
   return {length * model.site_count() < kLeastChange ? 0 : length * sites, sites, port};
 }
 
@@ -53,7 +54,8 @@ Genealogy::Genealogy(const Likelihood& likelihood, const Tree& tree, const Param
   }
   // An inner branch without a change may come to lie anywhere in its polytomy.
   for (int node = taxa; node < root(); ++node) {
-    if (nodes[node].changes.count == 0) nodes[node].changes.sites = counts > 0 ? counts / lengths : model.site_count();
+    if (nodes[node].changes.count == 0)
+      nodes[node].changes.sites = counts > 0 ? counts / lengths : model.site_count();
   }
   const auto [a, b] = nodes.back().children;
   nodes[std::max(a, b)].changes = nodes[std::min(a, b)].changes;
@@ -88,7 +90,9 @@ Tree Genealogy::tree(const std::vector<std::string>& taxa, std::vector<int>& num
 }
 
 std::vector<std::vector<int>> Genealogy::find_polytomies(const std::vector<bool>& held) {
-  const auto other_end = [&](int node) { return nodes[node].parent == root() ? sibling(node) : nodes[node].parent; };
+  const auto other_end = [&](int node) {
+    return nodes[node].parent == root() ? sibling(node) : nodes[node].parent;
+  };
   const auto is_within = [&](int node) {
     const bool is_held = held[node] || (nodes[node].parent == root() && held[sibling(node)]);
     return nodes[node].changes.count == 0 && other_end(node) >= tips() && !is_held;

@@ -18,8 +18,8 @@ struct Changes {
   int name = 0;
 };
 
-/// Tips are their taxa's numbers, and the root is last. Both of its children have the changes of the
-/// one unrooted branch that it lies on.
+/// Tips are their taxa's numbers, and the root is last. Both of its children have the changes of
+/// the one unrooted branch that it lies on.
 struct Genealogy {
   /// From a tree whose root has two children, and the models' values that it was fitted with.
   Genealogy(const Likelihood& likelihood, const Tree& tree, const Parameters& of_models);

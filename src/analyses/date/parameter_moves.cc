@@ -9,7 +9,9 @@
 namespace felsen {
 namespace {
 
-void adapt(double& step, bool is_accepted) { step = std::min(step * (is_accepted ? 1.09 : 0.94), 10.0); }
+void adapt(double& step, bool is_accepted) {
+  step = std::min(step * (is_accepted ? 1.09 : 0.94), 10.0);
+}
 
 /// What `CountModel::log_likelihood` leaves out, and the shape has a part in.
 double terms_of_shape(const TimeState& state) {
@@ -43,16 +45,19 @@ ParameterMoves::ParameterMoves(const JointModel& model)
           const auto own = std::ranges::find(positions_, target.position) - positions_.begin();
           if (own == std::ssize(positions_)) continue;
           const auto first = static_cast<std::int64_t>(target.first);
-          total = total + distribution.log_density(slice(values[own], first, first + static_cast<std::int64_t>(target.count)));
+          total = total + distribution.log_density(slice(
+                              values[own], first, first + static_cast<std::int64_t>(target.count)));
         }
         return ad::Values{total};
       }),
       factors_([this](const ad::Values& arguments) {
         const ad::Value& knots = arguments.back();
         const PriorFactors own = model_.time_model.value().tree_density().factors(
-            knots, {arguments.begin() + static_cast<std::ptrdiff_t>(first_of_tree_prior_), arguments.end() - 1});
+            knots, {arguments.begin() + static_cast<std::ptrdiff_t>(first_of_tree_prior_),
+                    arguments.end() - 1});
         const auto at_each = [&](const ad::Value& factor) { return factor + 0.0 * knots; };
-        return ad::Values{at_each(own.merge), at_each(own.intensity), at_each(own.root), sum(own.rest)};
+        return ad::Values{at_each(own.merge), at_each(own.intensity), at_each(own.root),
+                          sum(own.rest)};
       }) {
   const TimeModel& time_model = model.time_model.value();
   for (std::size_t position = 1; position < time_model.table().size(); ++position) {
@@ -76,8 +81,10 @@ ad::Values ParameterMoves::tensors() const {
 CountModel ParameterMoves::clock() const {
   // Below this spread the two clocks are one, and the shape's terms would be rounding.
   constexpr double kLeastSpread = 1e-3;
+  constexpr double kWidestSpread = 5;
   if (first_of_tree_prior_ < 2) return {values_[0][0]};
-  return {values_[0][0], 1 / std::expm1(std::pow(std::max(values_[1][0], kLeastSpread), 2))};
+  return {values_[0][0],
+          1 / std::expm1(std::pow(std::clamp(values_[1][0], kLeastSpread, kWidestSpread), 2))};
 }
 
 BinnedPrior::Tables ParameterMoves::tables(const TimeState& state) const {
@@ -106,7 +113,7 @@ double ParameterMoves::shift(const Entry& entry, double by) {
 bool ParameterMoves::move_entry(const Entry& entry, TimeState& state) {
   const bool is_of_clock = entry.own < first_of_tree_prior_;
   const auto log_density = [&] {
-    return log_prior() + (!is_of_clock    ? state.prior.log_density(state.tables)
+    return log_prior() + (!is_of_clock     ? state.prior.log_density(state.tables)
                           : entry.own == 0 ? state.log_likelihood()
                                            : state.log_likelihood() + terms_of_shape(state));
   };
@@ -131,7 +138,8 @@ bool ParameterMoves::stretch_time(TimeState& state) {
   Genealogy& genealogy = state.genealogy;
   double jacobian = by * (genealogy.tips() - 1);
   for (const Entry& entry : entries_) {
-    if (const int power = row(entry.own).time_power; power != 0) jacobian += shift(entry, power * by);
+    if (const int power = row(entry.own).time_power; power != 0)
+      jacobian += shift(entry, power * by);
   }
   const std::vector<int> order = genealogy.inner_nodes();
   std::vector<double> old_heights;
@@ -141,7 +149,8 @@ bool ParameterMoves::stretch_time(TimeState& state) {
     gaps.push_back(old_heights.back() - genealogy.floor_of(node));
   }
   const double factor = std::exp(by);
-  for (std::size_t i = 0; i < order.size(); ++i) genealogy.nodes[order[i]].height = genealogy.floor_of(order[i]) + factor * gaps[i];
+  for (std::size_t i = 0; i < order.size(); ++i)
+    genealogy.nodes[order[i]].height = genealogy.floor_of(order[i]) + factor * gaps[i];
 
   BinnedPrior old_prior = state.prior;
   BinnedPrior::Tables old_tables = std::exchange(state.tables, tables(state));

@@ -18,8 +18,8 @@ class ParameterMoves {
 
   /// Gives the state its clock and its tables, as it needs at first and with new knots.
   void install(TimeState& state) const;
-  /// Moves each free entry, and then all of time against the rate. While it `adapts`, each step's size
-  /// follows how often it is accepted.
+  /// Moves each free entry, and then all of time against the rate. While it `adapts`, each step's
+  /// size follows how often it is accepted.
   void sweep(TimeState& state, bool adapts);
 
   CountModel clock() const;

@@ -7,6 +7,7 @@
 #include "src/analyses/fit/root_to_tip.h"
 #include "src/models/declaration.h"
 #include "src/phylo/lengths.h"
+#include "src/support/random.h"
 
 namespace felsen {
 namespace {
@@ -75,6 +76,12 @@ std::vector<double> distances_from(const Tree& tree, BranchPoint point) {
   return distances;
 }
 
+std::vector<double> root_distances(const Tree& tree, const std::vector<double>& times,
+                                   bool moves_root) {
+  return moves_root ? distances_from(tree, best_root(tree, times))
+                    : depths_of(tree, tree.lengths());
+}
+
 RootToTip line_through(const std::vector<double>& times, const std::vector<double>& distances) {
   RootToTip line;
   for (std::size_t node = 0; node < times.size(); ++node) {
@@ -93,9 +100,7 @@ std::vector<double> robust_residuals(const Tree& tree, const std::vector<double>
   constexpr int kRounds = 3;
   std::vector<double> residuals;
   for (int round = 0; round < kRounds; ++round) {
-    const std::vector<double> distances = moves_root
-                                              ? distances_from(tree, best_root(tree, trusted))
-                                              : depths_of(tree, tree.lengths());
+    const std::vector<double> distances = root_distances(tree, trusted, moves_root);
     const RootToTip line = line_through(trusted, distances);
     if (!(line.slope > 0)) break;
     residuals.resize(times.size());
@@ -165,6 +170,27 @@ std::vector<double> trusted_times(const Tree& tree, const std::vector<double>& t
   };
   const std::vector<double>& best = *std::ranges::min_element(candidates, {}, loss_of);
   return best.empty() ? usual : without_far(times, best);
+}
+
+bool beats_shuffled_times(const Tree& tree, const std::vector<double>& times, bool moves_root,
+                          std::uint64_t seed) {
+  constexpr int kShufflings = 99;
+  constexpr int kMostAsGood = 1;
+  const RootToTip own = line_through(times, root_distances(tree, times, moves_root));
+  std::vector<double> known = own.times;
+  std::vector<double> shuffled = times;
+  Random random{seed};
+  int as_good = 0;
+  for (int i = 0; i < kShufflings && as_good <= kMostAsGood; ++i) {
+    random.shuffle(known);
+    for (std::size_t next = 0; double& time : shuffled)
+      time = std::isnan(time) ? time : known[next++];
+    as_good += line_through(shuffled, root_distances(tree, shuffled, moves_root)).correlation >=
+                       own.correlation
+                   ? 1
+                   : 0;
+  }
+  return as_good <= kMostAsGood;
 }
 
 RootToTip regress(const Tree& tree, const std::vector<double>& times) {

@@ -21,6 +21,11 @@ std::vector<double> trusted_times(const Tree& tree, const std::vector<double>& t
 /// Of the roots for which the line rises, that of least squares. Else it is the midpoint.
 BranchPoint best_root(const Tree& tree, const std::vector<double>& times);
 
+/// Whether the correlation is higher than it is for nearly all shufflings of the times, each of
+/// which may have its own best root.
+bool beats_shuffled_times(const Tree& tree, const std::vector<double>& times, bool moves_root,
+                          std::uint64_t seed);
+
 /// Of the tips that have a time.
 RootToTip regress(const Tree& tree, const std::vector<double>& times);
 

@@ -18,7 +18,8 @@ std::vector<int> nodes_of(const std::vector<std::string>& names, const Tree& tre
     nodes.push_back(node);
   }
   std::vector<int> found;
-  for (const std::size_t row : at_place("the outgroup", [&] { return match_names(names, tips, {}); })) {
+  for (const std::size_t row :
+       at_place("the outgroup", [&] { return match_names(names, tips, {}); })) {
     found.push_back(nodes[row]);
   }
   return found;
@@ -45,9 +46,11 @@ Tree rooted_as_fitted(const Tree& tree, const Rooting& rooting, const DateRanges
   return rerooted(tree, best_root(tree, trusted_times(tree, times, true)));
 }
 
-Tree rooted(const Likelihood& likelihood, const Tree& tree, const Rooting& rooting, const DateRanges& dates) {
+Tree rooted(const Likelihood& likelihood, const Tree& tree, const Rooting& rooting,
+            const DateRanges& dates) {
   if (rooting.kind == Rooting::kKeep) return tree;
-  return rooted_as_fitted(rough_fit(likelihood, tree, {}, Effort::kNearestPeak).tree, rooting, dates);
+  return rooted_as_fitted(rough_fit(likelihood, tree, {}, Effort::kNearestPeak).tree, rooting,
+                          dates);
 }
 
 }  // namespace felsen

@@ -28,7 +28,8 @@ constexpr double kEnoughDraws = 150;
 /// Moves the zero of the heights to the latest date of a tip that is bound to its own.
 void find_present(TimeStart& start) {
   double lowest = kInfinity;
-  for (const TipTime& tip : start.tips) lowest = tip.is_free ? lowest : std::min(lowest, tip.dated.value().low);
+  for (const TipTime& tip : start.tips)
+    lowest = tip.is_free ? lowest : std::min(lowest, tip.dated.value().low);
   start.present -= lowest;
   for (Genealogy::Node& node : start.genealogy.nodes) node.height -= lowest;
   for (TipTime& tip : start.tips) {
@@ -36,8 +37,8 @@ void find_present(TimeStart& start) {
   }
 }
 
-/// Each node lies as far above its children as their changes suggest, and free tips at the present or
-/// before.
+/// Each node lies as far above its children as their changes suggest, and free tips at the present
+/// or before.
 void lift_inner_nodes(double rate, TimeStart& start) {
   Genealogy& genealogy = start.genealogy;
   for (int tip = 0; tip < genealogy.tips(); ++tip) {
@@ -47,7 +48,9 @@ void lift_inner_nodes(double rate, TimeStart& start) {
     double mean = 0;
     for (const int child : genealogy.nodes[node].children) {
       const auto& [count, sites, name] = genealogy.nodes[child].changes;
-      mean += (genealogy.nodes[child].height + count / sites / rate / (node == genealogy.root() ? 2 : 1)) / 2;
+      mean += (genealogy.nodes[child].height +
+               count / sites / rate / (node == genealogy.root() ? 2 : 1)) /
+              2;
     }
     const double least = 0.02 / (rate * genealogy.nodes[0].changes.sites);
     genealogy.nodes[node].height = std::max(mean, genealogy.floor_of(node) + least);
@@ -70,7 +73,8 @@ void record(const TimeChain& chain, const std::vector<int>& inner_nodes, TimeDra
   for (std::size_t node = 0; node < nodes.size(); ++node) {
     draws.heights[node].push_back(static_cast<float>(nodes[ancestors[node]].height));
   }
-  for (const auto& [label, value] : chain.parameters().entries()) draws.entries[label].push_back(value);
+  for (const auto& [label, value] : chain.parameters().entries())
+    draws.entries[label].push_back(value);
 }
 
 template <class List>
@@ -89,7 +93,9 @@ TimeStart first_start(const Likelihood& likelihood, const Tree& tree, const Para
   const auto [first, last] = std::ranges::minmax(line.times);
   const double depth = std::max(std::ranges::max(depths), 1e-6);
   std::vector<double>& given = model.values[declare_clock_rate().name];
-  const double rate = line.has_signal() ? line.slope : !given.empty() ? given[0] : depth / (last > first ? 2 * (last - first) : 1);
+  const double rate = line.has_signal() ? line.slope
+                      : !given.empty()  ? given[0]
+                                        : depth / (last > first ? 2 * (last - first) : 1);
   if (given.empty()) given = {rate};
 
   TimeStart start{{likelihood, tree, of_models}, 0, {}, std::move(model)};
@@ -103,7 +109,8 @@ TimeStart first_start(const Likelihood& likelihood, const Tree& tree, const Para
     if (const auto own = dates.find(tree.labels()[node]); own != dates.end()) {
       start.tips[tip].dated = {-own->second.high, -own->second.low};
     }
-    const double guess = line.has_signal() ? (depths[node] - line.intercept) / rate : (first + last) / 2;
+    const double guess =
+        line.has_signal() ? (depths[node] - line.intercept) / rate : (first + last) / 2;
     start.genealogy.nodes[tip].height = is_free ? -guess : -times[node];
   }
   find_present(start);
@@ -111,7 +118,8 @@ TimeStart first_start(const Likelihood& likelihood, const Tree& tree, const Para
   return start;
 }
 
-TimeStart survey(const Likelihood& likelihood, const TimeStart& start, bool moves_root, std::uint64_t seed, const Monitor& monitor) {
+TimeStart survey(const Likelihood& likelihood, const TimeStart& start, bool moves_root,
+                 std::uint64_t seed, const Monitor& monitor) {
   TimeChain chain(likelihood, start, moves_root, seed);
   std::vector<int> free_sweeps(start.tips.size());
   int counted = 0;
@@ -122,12 +130,14 @@ TimeStart survey(const Likelihood& likelihood, const TimeStart& start, bool move
     chain.sweep(true, kFirstDoubt * std::pow(kDoubt / kFirstDoubt, cooled));
     if (sweep < kSurveyWarmUp) continue;
     ++counted;
-    for (std::size_t tip = 0; tip < free_sweeps.size(); ++tip) free_sweeps[tip] += chain.state().tips[tip].is_free ? 1 : 0;
+    for (std::size_t tip = 0; tip < free_sweeps.size(); ++tip)
+      free_sweeps[tip] += chain.state().tips[tip].is_free ? 1 : 0;
   }
   if (counted == 0) return start;
 
   TimeStart reached{chain.state().genealogy, start.present, start.tips, start.model};
-  for (auto& [name, values] : chain.parameters().values()) reached.model.values[name] = std::move(values);
+  for (auto& [name, values] : chain.parameters().values())
+    reached.model.values[name] = std::move(values);
   Genealogy& genealogy = reached.genealogy;
   for (int tip = 0; tip < genealogy.tips(); ++tip) {
     TipTime& own = reached.tips[tip];
@@ -137,10 +147,12 @@ TimeStart survey(const Likelihood& likelihood, const TimeStart& start, bool move
   }
   if (std::ranges::all_of(reached.tips, &TipTime::is_free)) return start;
   find_present(reached);
-  for (int tip = 0; tip < genealogy.tips(); ++tip) genealogy.nodes[tip].height = std::max(genealogy.nodes[tip].height, 0.0);
+  for (int tip = 0; tip < genealogy.tips(); ++tip)
+    genealogy.nodes[tip].height = std::max(genealogy.nodes[tip].height, 0.0);
   const double least = 1e-9 * std::abs(genealogy.nodes.back().height);
   for (const int node : genealogy.inner_nodes()) {
-    genealogy.nodes[node].height = std::max(genealogy.nodes[node].height, genealogy.floor_of(node) + least);
+    genealogy.nodes[node].height =
+        std::max(genealogy.nodes[node].height, genealogy.floor_of(node) + least);
   }
   return reached;
 }
@@ -169,10 +181,12 @@ TimeDraws draw_times(TimeChain& chain, const Monitor& monitor) {
     } while (root.size() < kDraws && !is_cancelled(monitor));
 
     draws.effective_size = summarize({{root.begin(), root.end()}}).ess;
-    if (const auto rate = draws.entries.find(declare_clock_rate().name); rate != draws.entries.end()) {
+    if (const auto rate = draws.entries.find(declare_clock_rate().name);
+        rate != draws.entries.end()) {
       draws.effective_size = std::min(draws.effective_size, summarize({rate->second}).ess);
     }
-    if (draws.effective_size >= kEnoughDraws || thinning >= kMostThinning || is_cancelled(monitor)) return draws;
+    if (draws.effective_size >= kEnoughDraws || thinning >= kMostThinning || is_cancelled(monitor))
+      return draws;
     for (std::vector<float>& own : draws.heights) keep_every_other(own);
     for (auto& [label, own] : draws.entries) keep_every_other(own);
   }

@@ -18,14 +18,17 @@ constexpr int kRootMoves = 4;
 /// Of the heights of the tips that are bound to their dates.
 double span_of(const TimeStart& start) {
   double oldest = 0;
-  for (const TipTime& tip : start.tips) oldest = tip.is_free ? oldest : std::max(oldest, tip.dated.value().high);
+  for (const TipTime& tip : start.tips)
+    oldest = tip.is_free ? oldest : std::max(oldest, tip.dated.value().high);
   return oldest > 0 ? oldest : start.genealogy.nodes.back().height / 100;
 }
 
 JointModel with_priors(JointModel model) {
-  if (const auto scale = model.table.first_with(Role::kTimeScale); scale && !model.table[*scale].is_given && !model.is_anchored(*scale)) {
+  if (const auto scale = model.table.first_with(Role::kTimeScale);
+      scale && !model.table[*scale].is_given && !model.is_anchored(*scale)) {
     std::ranges::fill(model.parameters.list()[*scale].values,
-                      model.time_model.value().tree_density().suited_scale(model.time_tree.value(), ad::tensor(model.heights().values)));
+                      model.time_model.value().tree_density().suited_scale(
+                          model.time_tree.value(), ad::tensor(model.heights().values)));
   }
   move_into_ranges(model);
   add_default_priors(model);
@@ -44,14 +47,19 @@ JointModel model_on(const Likelihood& likelihood, const Genealogy& genealogy, do
   return {likelihood, genealogy.tree(taxa, numbers), options};
 }
 
-TimeChain::TimeChain(const Likelihood& likelihood, const TimeStart& start, bool moves_root, std::uint64_t seed)
-    : model_(with_priors(model_on(likelihood, start.genealogy, start.present, start.model, numbers_))),
-      state_{start.genealogy, start.tips, -kLater * span_of(start), {}, {}, {start.genealogy, 0}, {}, {seed}},
+TimeChain::TimeChain(const Likelihood& likelihood, const TimeStart& start, bool moves_root,
+                     std::uint64_t seed)
+    : model_(
+          with_priors(model_on(likelihood, start.genealogy, start.present, start.model, numbers_))),
+      state_{
+          start.genealogy, start.tips, -kLater * span_of(start), {}, {}, {start.genealogy, 0}, {},
+          {seed}},
       parameters_(model_),
       moves_root_(moves_root) {
   Genealogy& genealogy = state_.genealogy;
   range_ = {state_.latest, span_of(start)};
-  for (const TipTime& tip : start.tips) range_.low = std::min(range_.low, tip.dated ? tip.dated->low : 0);
+  for (const TipTime& tip : start.tips)
+    range_.low = std::min(range_.low, tip.dated ? tip.dated->low : 0);
 
   // A calibrated node keeps its clade, and so the root stays too.
   std::vector<bool> held(genealogy.nodes.size());

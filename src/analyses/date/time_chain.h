@@ -25,7 +25,8 @@ JointModel model_on(const Likelihood& likelihood, const Genealogy& genealogy, do
 
 class TimeChain {
  public:
-  TimeChain(const Likelihood& likelihood, const TimeStart& start, bool moves_root, std::uint64_t seed);
+  TimeChain(const Likelihood& likelihood, const TimeStart& start, bool moves_root,
+            std::uint64_t seed);
 
   const TimeState& state() const { return state_; }
   const ParameterMoves& parameters() const { return parameters_; }

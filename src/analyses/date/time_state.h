@@ -9,8 +9,8 @@
 
 namespace felsen {
 
-/// How the counts of changes depend on time. With branch rates, they are negative binomial: the rates
-/// are integrated out, as if they were gamma with the log-normal's variance.
+/// How the counts of changes depend on time. With branch rates, they are negative binomial: the
+/// rates are integrated out, as if they were gamma with the log-normal's variance.
 struct CountModel {
   double rate;
   /// Of that gamma, or zero for a strict clock.
@@ -45,7 +45,9 @@ struct TimeState {
   double log_calibration(int node) const;
 
   /// Metropolis's rule.
-  bool accepts(double gain) { return gain >= 0 || (gain > -30 && random.uniform() < std::exp(gain)); }
+  bool accepts(double gain) {
+    return gain >= 0 || (gain > -30 && random.uniform() < std::exp(gain));
+  }
 
   Genealogy genealogy;
   std::vector<TipTime> tips;

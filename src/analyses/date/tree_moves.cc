@@ -14,16 +14,18 @@ double log_density_around(int node, const TimeState& state) {
   const Genealogy& genealogy = state.genealogy;
   if (node < genealogy.tips()) return state.log_likelihood(node);
   const auto [a, b] = genealogy.nodes[node].children;
-  const double others = node == genealogy.root() ? 0 : state.log_likelihood(b) + state.log_likelihood(node);
-  return state.log_likelihood(a) + others + (state.calibrations[node].empty() ? 0 : state.log_calibration(node));
+  const double others =
+      node == genealogy.root() ? 0 : state.log_likelihood(b) + state.log_likelihood(node);
+  return state.log_likelihood(a) + others +
+         (state.calibrations[node].empty() ? 0 : state.log_calibration(node));
 }
 
 /// `log_odds` is what else the ratio has. Returns whether the node has moved.
 bool try_height(int node, double height, TimeState& state, double log_odds = 0) {
   Genealogy& genealogy = state.genealogy;
-  const BinnedPrior::Event event = node < genealogy.tips()     ? BinnedPrior::kTip
+  const BinnedPrior::Event event = node < genealogy.tips()    ? BinnedPrior::kTip
                                    : node == genealogy.root() ? BinnedPrior::kRoot
-                                                               : BinnedPrior::kMerge;
+                                                              : BinnedPrior::kMerge;
   const double before = log_density_around(node, state);
   const double old = std::exchange(genealogy.nodes[node].height, height);
   if (!state.accepts(log_density_around(node, state) - before + log_odds +
@@ -40,8 +42,9 @@ void move_height(int node, Interval room, double variance, TimeState& state) {
   // The tree prior may hold a node more tightly than its changes do.
   const double reach = 6 * std::sqrt(variance) * (state.random.uniform() < 0.2 ? 0.1 : 1);
   const double width = room.high - room.low;
-  const double height = width < reach ? room.low + width * state.random.uniform()
-                                      : state.genealogy.nodes[node].height + reach * (state.random.uniform() - 0.5);
+  const double height =
+      width < reach ? room.low + width * state.random.uniform()
+                    : state.genealogy.nodes[node].height + reach * (state.random.uniform() - 0.5);
   if (height > room.low && height < room.high) try_height(node, height, state);
 }
 
@@ -55,11 +58,14 @@ void move_heights(TimeState& state) {
     if (node < genealogy.tips()) {
       const TipTime& tip = state.tips[node];
       const Interval room = tip.is_free ? Interval{state.latest, kInfinity} : tip.dated.value();
-      if (room.low < room.high) move_height(node, room & Interval{-kInfinity, ceiling}, state.clock.variance(own.changes), state);
+      if (room.low < room.high)
+        move_height(node, room & Interval{-kInfinity, ceiling}, state.clock.variance(own.changes),
+                    state);
       continue;
     }
     double precision = own.parent < 0 ? 0 : 1 / state.clock.variance(own.changes);
-    for (const int child : own.children) precision += 1 / state.clock.variance(genealogy.nodes[child].changes);
+    for (const int child : own.children)
+      precision += 1 / state.clock.variance(genealogy.nodes[child].changes);
     move_height(node, {genealogy.floor_of(node), ceiling}, 1 / precision, state);
   }
 }
@@ -77,7 +83,8 @@ void move_within(std::span<const int> polytomy, TimeState& state) {
     const Node& other = genealogy.nodes[b];
     const double above_one = genealogy.nodes[one.parent].height;
     const double above_other = genealogy.nodes[other.parent].height;
-    if (one.parent == other.parent || one.height >= above_other || other.height >= above_one) continue;
+    if (one.parent == other.parent || one.height >= above_other || other.height >= above_one)
+      continue;
     const double gain = state.clock.log_likelihood(one.changes, above_other - one.height) +
                         state.clock.log_likelihood(other.changes, above_one - other.height) -
                         state.log_likelihood(a) - state.log_likelihood(b);
@@ -85,7 +92,8 @@ void move_within(std::span<const int> polytomy, TimeState& state) {
   }
 }
 
-// The root's younger child changes places with a child of the older, whose branch then has the root.
+// The root's younger child changes places with a child of the older, whose branch then has the
+// root.
 void move_root(TimeState& state) {
   Genealogy& genealogy = state.genealogy;
   std::vector<Node>& nodes = genealogy.nodes;
@@ -111,7 +119,8 @@ void doubt_dates(double odds, TimeState& state) {
     if (!tip.dated) continue;
     const Node& own = genealogy.nodes[node];
     const double ceiling = genealogy.nodes[own.parent].height;
-    const double reach = own.changes.count / (state.clock.rate * own.changes.sites) + 4 * std::sqrt(state.clock.variance(own.changes));
+    const double reach = own.changes.count / (state.clock.rate * own.changes.sites) +
+                         4 * std::sqrt(state.clock.variance(own.changes));
     const double floor = std::max(ceiling - reach, state.latest);
     if (floor >= ceiling || (tip.is_free && own.height < floor)) continue;
     const Interval room = tip.is_free ? *tip.dated : Interval{floor, ceiling};

@@ -16,8 +16,8 @@ void move_within(std::span<const int> polytomy, TimeState& state);
 /// To a neighbouring branch.
 void move_root(TimeState& state);
 
-/// Frees each dated tip, or binds it to its date again. `odds` is the prior density of a wrong date,
-/// per unit of time.
+/// Frees each dated tip, or binds it to its date again. `odds` is the prior density of a wrong
+/// date, per unit of time.
 void doubt_dates(double odds, TimeState& state);
 
 }  // namespace felsen

@@ -125,9 +125,11 @@ void Coordinates::choose_plain_numbers() {
     if (!scores) continue;
     const std::size_t partner = model_.table.partner_of(position);
     const auto is_on_scores = [&](const Prior& prior) {
-      return prior.target.position == partner && prior.target.first + prior.target.count > first_score_of(model_, partner);
+      return prior.target.position == partner &&
+             prior.target.first + prior.target.count > first_score_of(model_, partner);
     };
-    if (has_fixed_entry(list[partner]) || std::ranges::any_of(model_.priors, is_on_scores)) continue;
+    if (has_fixed_entry(list[partner]) || std::ranges::any_of(model_.priors, is_on_scores))
+      continue;
     spreads_.push_back(position);
     std::ranges::copy(scores->scores(list[partner].values, list[position].values[0]),
                       plain_.begin() + offsets_[partner]);
@@ -187,7 +189,8 @@ Link Coordinates::link_for(std::size_t position, std::size_t entry) const {
     range = {0, kInfinity};
   }
   for (const std::size_t spread : spreads_) {
-    if (position == model_.table.partner_of(spread) && entry >= first_score_of(model_, position)) range = {};
+    if (position == model_.table.partner_of(spread) && entry >= first_score_of(model_, position))
+      range = {};
   }
 
   if (purpose_ == Purpose::kSampling) return sampling_link(range, unit);
@@ -245,8 +248,7 @@ Coordinates::Point Coordinates::point_at(const Value& x) const {
   }
   for (const std::size_t spread : spreads_) {
     Value& partner = values[model_.table.partner_of(spread)];
-    const auto image =
-        model_.table[spread].standard_scores.value().values(partner, values[spread]);
+    const auto image = model_.table[spread].standard_scores.value().values(partner, values[spread]);
     partner = image.values;
     log_jacobian = log_jacobian + image.log_jacobian;
   }

@@ -73,7 +73,8 @@ std::vector<std::string> hold_units(JointModel& model) {
     const std::string label = list[position].label(held);
     model.parameters.fix(label);
     notes.push_back(fmt::format(
-        "Only the ratios of {} are identifiable, so {} is held as their unit.", row.name, label));
+        "Only the ratios of {} are identifiable, so {} is held as their unit.", row.name,
+        held < row.entry_names.size() ? "that of " + row.entry_names[held] : label));
   }
   return notes;
 }

@@ -25,7 +25,8 @@ bool selects(const Parameters::Selection& target, std::size_t position,
 /// By the tips' ages and the calibrations, or else by the tree's own lengths.
 double known_span(const TimeTree& tree, const PosteriorOptions& options) {
   double span = tree.has_serial_tips() ? tree.oldest_age() : 0;
-  for (const Calibration& own : options.calibrations) span = std::max(span, own.distribution.typical());
+  for (const Calibration& own : options.calibrations)
+    span = std::max(span, own.distribution.typical());
   return span > 0 ? span : tree.written_heights().back();
 }
 
@@ -43,7 +44,8 @@ JointModel::JointModel(Likelihood of_data, Tree given_tree, const PosteriorOptio
   }
   if (options.clock) {
     time_tree.emplace(tree, options.clock->dates);
-    time_model.emplace(options, tree.branch_count(), time_tree->written_heights(), known_span(*time_tree, options));
+    time_model.emplace(options, tree.branch_count(), time_tree->written_heights(),
+                       known_span(*time_tree, options));
     time_model->require_suitable(*time_tree);
   } else if (options.tree_prior || !options.calibrations.empty()) {
     fail("a tree prior or a calibration needs a clock");

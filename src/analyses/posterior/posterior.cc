@@ -49,6 +49,14 @@ std::optional<std::string> Posterior::tree_prior() const {
   return model_->time_model.value().tree_prior()->name;
 }
 
+Posterior Posterior::at(const Parameters& values) const {
+  require_like(*model_, values);
+  JointModel other = *model_;
+  other.parameters.set_entries(values.entries());
+  other.has_written_heights = false;
+  return std::move(other).finish();
+}
+
 PosteriorEvaluation Posterior::evaluate(const Request& request, bool wants_prior_gradient,
                                         const Warn& warn) const {
   if (model_->has_written_heights) require_lengths(tree());

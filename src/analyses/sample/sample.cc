@@ -117,8 +117,12 @@ Sample sample(const Likelihood& likelihood, const Tree& tree, const PosteriorOpt
               const SampleOptions& options, const Monitor& monitor) {
   JointModel joint(likelihood, tree, with_default_tree_prior(model));
   hold_undetermined(joint, monitor.warn);
-  if (joint.has_tree_prior() && joint.time_model->tree_density().continuous_around && joint.heights().is_free()) {
-    tell(monitor.warn, "the density of {} jumps at the points of its grid, which a sampler cannot follow; use skyglide", joint.time_model->tree_prior()->name);
+  if (joint.has_tree_prior() && joint.time_model->tree_density().continuous_around &&
+      joint.heights().is_free()) {
+    tell(monitor.warn,
+         "the density of {} jumps at the points of its grid, which a sampler cannot follow; use "
+         "skyglide",
+         joint.time_model->tree_prior()->name);
   }
   show_progress(monitor, "finding a start");
   std::optional<RootToTip> root_to_tip = choose_start(joint, monitor);

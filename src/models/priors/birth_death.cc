@@ -42,7 +42,7 @@ TreeDensity make(const TimeContext& /*context*/, const std::vector<double>& /*co
             .prior = flat}},
           log_density,
           best_birth_rate,
- factors};
+          factors};
 }
 
 }  // namespace

@@ -12,7 +12,8 @@ using ad::Value;
 namespace {
 
 PopulationHistory constant(const ad::Values& x) {
-  return {[size = x[0]](const Value&) { return log(size); }, [size = x[0]](const Value& t) { return t / size; }};
+  return {[size = x[0]](const Value&) { return log(size); },
+          [size = x[0]](const Value& t) { return t / size; }};
 }
 
 // The integral over the pairs of lineages is summed by parts: an event adds the intensity at its
@@ -53,7 +54,8 @@ TreeDensity coalescent_density(std::vector<Declaration> parameters,
           best_population_size,
           [=](const Value& times, const ad::Values& x) {
             const PopulationHistory own = history(x);
-            return PriorFactors{-own.log_size(times), own.intensity(times), 0.0, rest ? rest(x) : 0.0};
+            return PriorFactors{-own.log_size(times), own.intensity(times), 0.0,
+                                rest ? rest(x) : 0.0};
           },
           true};
 }
@@ -69,12 +71,11 @@ Declaration declare_population_size() {
 }
 
 void add_coalescent(Catalog& catalog) {
-  catalog.tree_priors.push_back(
-      {.name = "coalescent",
-       .summary = "a population of constant size",
-       .make = [](const TimeContext&, const std::vector<double>&) {
-         return coalescent_density({declare_population_size()}, constant);
-       }});
+  catalog.tree_priors.push_back({.name = "coalescent",
+                                 .summary = "a population of constant size",
+                                 .make = [](const TimeContext&, const std::vector<double>&) {
+                                   return coalescent_density({declare_population_size()}, constant);
+                                 }});
 }
 
 }  // namespace felsen

@@ -14,8 +14,8 @@ struct PopulationHistory {
   std::function<ad::Value(const ad::Value&)> intensity;
 };
 
-/// `history` and `rest` take a vector for each parameter. The last is optional, and gives the density
-/// of the parameters themselves.
+/// `history` and `rest` take a vector for each parameter. The last is optional, and gives the
+/// density of the parameters themselves.
 TreeDensity coalescent_density(std::vector<Declaration> parameters,
                                const std::function<PopulationHistory(const ad::Values&)>& history,
                                const std::function<ad::Value(const ad::Values&)>& rest = {});

@@ -8,8 +8,9 @@ namespace {
 using ad::Value;
 
 PopulationHistory growing(const ad::Values& x) {
-  return {[size = x[0], rate = x[1]](const Value& t) { return log(size) - rate * t; },
-          [size = x[0], rate = x[1]](const Value& t) { return t * relative_expm1(rate * t) / size; }};
+  return {
+      [size = x[0], rate = x[1]](const Value& t) { return log(size) - rate * t; },
+      [size = x[0], rate = x[1]](const Value& t) { return t * relative_expm1(rate * t) / size; }};
 }
 
 TreeDensity make(const TimeContext& /*context*/, const std::vector<double>& /*constants*/) {

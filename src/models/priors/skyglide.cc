@@ -1,4 +1,5 @@
-// A population whose size takes a random walk on a grid, and grows exponentially between its points.
+// A population whose size takes a random walk on a grid, and grows exponentially between its
+// points.
 #include <cmath>
 
 #include "felsen/ad/ops.h"
@@ -59,10 +60,11 @@ void add_skyglide(Catalog& catalog) {
                            .domain = Domain::kPositive,
                            .defaults = {1.5},
                            .time_power = 1};
-  catalog.tree_priors.push_back({.name = "skyglide",
-                                 .summary = "a size for each point of a grid, and smooth between them",
-                                 .constants = {cutoff},
-                                 .make = make});
+  catalog.tree_priors.push_back(
+      {.name = "skyglide",
+       .summary = "a size for each point of a grid, and smooth between them",
+       .constants = {cutoff},
+       .make = make});
 }
 
 }  // namespace felsen

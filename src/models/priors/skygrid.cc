@@ -22,11 +22,13 @@ PopulationHistory stepping(const Value& log_sizes, double width) {
 }
 
 TreeDensity make(const TimeContext& context, const std::vector<double>& cutoff) {
-  TreeDensity density = walk_on_grid(context, cutoff[0], "one for each interval, from the present back", stepping);
+  TreeDensity density =
+      walk_on_grid(context, cutoff[0], "one for each interval, from the present back", stepping);
   const auto last = static_cast<double>(density.parameters[0].defaults.size() - 1);
   density.continuous_around = [last, width = cutoff[0] / last](double height) {
     const double place = std::min(std::floor(height / width), last);
-    return Interval{place > 0 ? place * width : -kInfinity, place < last ? (place + 1) * width : kInfinity};
+    return Interval{place > 0 ? place * width : -kInfinity,
+                    place < last ? (place + 1) * width : kInfinity};
   };
   return density;
 }

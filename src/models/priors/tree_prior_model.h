@@ -10,9 +10,9 @@
 
 namespace felsen {
 
-/// A log density as the sum of `merge` at each merge's time, of `root` at the root's, and of `rest`,
-/// less the growth of `intensity` along each pair of lineages. Terms that are alike for all trees of
-/// one size may be left out.
+/// A log density as the sum of `merge` at each merge's time, of `root` at the root's, and of
+/// `rest`, less the growth of `intensity` along each pair of lineages. Terms that are alike for all
+/// trees of one size may be left out.
 struct PriorFactors {
   ad::Value merge;
   ad::Value intensity = 0.0;

@@ -37,7 +37,7 @@ void add_yule(Catalog& catalog) {
              {declare_time_scale("birth_rate", "splits per lineage and unit of time", -1)},
              log_density,
              best_birth_rate,
- factors};
+             factors};
        }});
 }
 
