@@ -17,4 +17,7 @@ felsen_library(
     ],
 )
 
-exports_files(["README.md"])
+exports_files([
+    "README.md",
+    "pyproject.toml",
+])

@@ -2,7 +2,10 @@
 
 load("//tools/bazel:rules.bzl", "felsen_binary", "felsen_test")
 
-exports_files(["job.schema.json"])
+exports_files([
+    "job.schema.json",
+    "python.md",
+])
 
 genrule(
     name = "snippets",

@@ -32,10 +32,19 @@ felsen_binary(
     ],
 )
 
+felsen_binary(
+    name = "time_gradient",
+    srcs = ["time_gradient.cc"],
+    deps = ["//:felsen"],
+)
+
 # Only this links the peers. It is left out of //..., so that nothing else needs them installed.
 felsen_binary(
     name = "benchmark",
-    srcs = glob(["bench/*"]),
+    srcs = glob([
+        "bench/*.cc",
+        "bench/*.h",
+    ]),
     tags = ["manual"],
     deps = [
         "//:felsen",

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# Runs clang-format, clang-tidy and ruff on all code. A file passes clang-tidy without a run if it,
+# Runs clang-format, clang-tidy, ruff and mypy. A file passes clang-tidy without a run if it,
 # the project's headers that it includes, and the settings are the same as in an earlier pass.
 set -euo pipefail
 cd "$(dirname "$(realpath "$0")")/.."
-tools/setup.sh build test lint peers mpi
+tools/setup.sh build test lint peers mpi frameworks
 
 sources() { git ls-files --cached --others --exclude-standard -- "$@"; }
 sources '*.c' '*.cc' '*.h' | xargs clang-format-19 --dry-run --Werror
@@ -12,8 +12,10 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/felsen
 PATH=$PATH:$cache/ruff/bin
 ruff format --no-cache --check --quiet
 ruff check --no-cache --quiet
+"$cache/frameworks/bin/mypy" --cache-dir "$cache/mypy"
 
-bazel build //src/job:schema_text
+bazel build //src/job:schema_text @system_python//:python
+export python=$(bazel info output_base)/external/system_python
 export passes=$cache/tidy
 mkdir -p "$passes"
 
@@ -24,6 +26,7 @@ tidy() {
     -isystem /usr/include/libhmsbeagle-1 -isystem bazel-bin -DHWY_COMPILE_ONLY_STATIC
     -isystem "/usr/lib/$(g++ -dumpmachine)/openmpi/include")
   [[ $(uname -m) != x86_64 ]] || flags+=(-march=skylake-avx512)
+  [[ $1 != python/* ]] || flags+=(-isystem"$python"/{include,nanobind/include,jaxlib})
   [[ $1 != *.c ]] || flags=(-x c -std=c99 -Iinclude)
   local key
   key=$(clang++-19 -MM "${flags[@]}" "$1" | cut -d: -f2- | tr -d '\\' |

@@ -68,12 +68,7 @@ dpkg-deb --extract "$package" "$work/unpacked"
 [[ $("$work/unpacked/usr/bin/felsen" --version) == "felsen $version" ]]
 echo "PASSED: ${package##*/}"
 
-# The repository is a copy of the files as they are now, committed or not.
-git init -q "$work/felsen"
-git ls-files -z --cached --others --exclude-standard |
-  tar -c --null --ignore-failed-read -T - | tar -x -C "$work/felsen"
-git -C "$work/felsen" add -A
-git -C "$work/felsen" -c user.name=test -c user.email=test@example.invalid commit -qm copy
+test/install/snapshot.sh "$work/felsen"
 mkdir "$work/bazel"
 cp "$example" "$work/bazel"
 cat >"$work/bazel/WORKSPACE" <<WORKSPACE

@@ -1,5 +1,7 @@
 """Declares what felsen builds with. All of it comes from the system: nothing is downloaded."""
 
+load(":python.bzl", "system_python")
+
 def _require(ctx, path, package):
     if not ctx.path(path).exists:
         fail("%s is missing. Install the package %s, or run tools/setup.sh." % (path, package))
@@ -102,5 +104,6 @@ def felsen_dependencies():
     _unless_declared(_system_rules, "rules_java", package = "bazel-rules-java", path = "/usr/share/bazel/rules/java")
     _unless_declared(_system_rules, "bazel_skylib", package = "bazel-skylib", path = "/usr/share/bazel/tools/skylib")
     _unless_declared(_no_coverage_tools, "remote_coverage_tools")
+    _unless_declared(system_python, "system_python")
     for name, library in system_libraries().items():
         _unless_declared(system_library, name, **library)

@@ -1,0 +1,74 @@
+// What the parts of the module share. python/felsen/_native.pyi has its types.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "felsen/posterior.h"
+
+namespace felsen::python {
+
+namespace nb = nanobind;
+
+template <class T>
+using Array = nb::ndarray<const T, nb::c_contig, nb::device::cpu>;
+
+/// A tree with its shape for one likelihood.
+struct PreparedTree {
+  Tree tree;
+  Topology topology;
+};
+
+/// The array owns the numbers.
+template <class T>
+nb::object to_array(std::vector<T> numbers, const std::vector<std::size_t>& shape) {
+  auto* kept = new std::vector<T>(std::move(numbers));
+  const nb::capsule owner(kept,
+                          [](void* own) noexcept { delete static_cast<std::vector<T>*>(own); });
+  return nb::ndarray<nb::numpy, T>(kept->data(), shape.size(), shape.data(), owner).cast();
+}
+
+template <class T>
+nb::object to_array(const std::vector<T>& numbers) {
+  return to_array(numbers, {numbers.size()});
+}
+
+/// By name. One that is no list has no axis.
+nb::dict to_dict(const Parameters& parameters);
+/// Files may have names in any encoding, whose other bytes are replaced.
+nb::str to_text(std::string_view text);
+nb::list to_texts(const std::vector<std::string>& texts);
+
+template <class Work>
+auto without_gil(const Work& work) {
+  const nb::gil_scoped_release release;
+  return work();
+}
+
+/// Gathers warnings from any thread. They go to Python with the result.
+class Warnings {
+ public:
+  Warn warn();
+  template <class Result>
+  nb::tuple with(Result&& result) const {
+    return nb::make_tuple(std::forward<Result>(result), to_texts(messages_));
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::string> messages_;
+};
+
+void bind_trees(nb::module_& module);
+void bind_likelihood(nb::module_& module);
+void bind_functions(nb::module_& module);
+void bind_incremental(nb::module_& module);
+void bind_jobs(nb::module_& module);
+
+}  // namespace felsen::python
