@@ -162,11 +162,7 @@ Values FlatFunction::compute(const FlatCall& call, std::size_t item) const {
   }
   if (call.order == 2)
     std::ranges::copy(split(call.directions.subspan(item * size_)), std::back_inserter(arguments));
-  try {
-    return functions_.at(call.order)(std::move(arguments));
-  } catch (const InputError&) {
-    return {};  // A model has a narrower range than its parameter's domain.
-  }
+  return functions_.at(call.order)(std::move(arguments));
 }
 
 FlatResults FlatFunction::operator()(const FlatCall& call) const {

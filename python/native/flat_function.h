@@ -43,7 +43,7 @@ class FlatFunction {
   static FlatFunction of_process(const Pruning& pruning, std::int64_t classes,
                                  const Shapes& shapes);
 
-  /// Throws `ad::Error` for lists of the wrong sizes, or a topology that is none.
+  /// Throws for lists of the wrong sizes, or a topology that is none.
   FlatResults operator()(const FlatCall& call) const;
 
  private:

@@ -119,6 +119,15 @@ def test_outside_the_domain_the_value_is_minus_infinity(wrong):
             assert value == -np.inf and np.isnan(gradient[name]).all(), name
 
 
+@pytest.mark.parametrize("model", ["HKY+FO+I+G4", "JC+R3"])
+def test_extreme_values_give_no_error(model):
+    likelihood = felsen.Likelihood(plain.SEQUENCES, plain.TREES[0], model)
+    both = jax.jit(jax.value_and_grad(felsen.jax.log_likelihood(likelihood)))
+    for name, own in likelihood.parameters.items():
+        for extreme in (0, 1e-300, 1e300):
+            assert both({**likelihood.parameters, name: np.full_like(own, extreme)})[0] < 0
+
+
 def test_errors_name_their_cause():
     with pytest.raises(ValueError, match=r"rates must have the shape \(6,\), and has \(5,\)"):
         jax.jit(OURS)({"rates": np.ones(5)})

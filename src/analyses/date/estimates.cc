@@ -9,6 +9,9 @@
 namespace felsen {
 namespace {
 
+/// A standard error that allows a larger one says only that the data do not tell.
+constexpr double kWidestFactor = 100;
+
 struct Quantiles {
   template <class List>
   explicit Quantiles(List draws) {
@@ -105,8 +108,8 @@ void add_intervals_of_models(const Fit& fitted, Dating& dating) {
     for (std::size_t i = 0; i < own.values.size(); ++i) {
       const double value = fitted.parameters[own.name][i];
       const double factor = std::exp(1.96 * own.values[i] / value);
-      dating.intervals[own.name].push_back(Interval{value / factor, value * factor} &
-                                           range_of(own.domain));
+      const Interval limits = Interval{value / factor, value * factor} & range_of(own.domain);
+      dating.intervals[own.name].push_back(factor < kWidestFactor ? limits : Interval());
     }
   }
 }
