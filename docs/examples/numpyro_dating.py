@@ -43,4 +43,6 @@ def potential(z: jax.Array) -> jax.Array:
 mcmc = MCMC(NUTS(potential_fn=potential), num_warmup=500, num_samples=2000, progress_bar=False)
 mcmc.run(jax.random.key(1), init_params=jnp.zeros(len(inner) + 2).at[0].set(-5))
 draws = jax.vmap(constrained)(mcmc.get_samples())[0]
-print("The rate is", draws["clock_rate"].mean(), "and the root's age", draws["heights"][:, -1].mean())
+print(
+    "The rate is", draws["clock_rate"].mean(), "and the root's age", draws["heights"][:, -1].mean()
+)

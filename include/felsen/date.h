@@ -49,16 +49,16 @@ struct Dating {
   std::vector<double> dates;
   std::vector<Interval> date_intervals;
   /// For each entry of each free parameter but the branches' rates. Limits that do not exist are
-  /// NaN.
+  /// infinite.
   std::map<std::string, std::vector<Interval>> intervals;
-  /// Of the free entries of the clock's and the tree prior's parameters, by label.
+  /// Of `root_date`, and of the free entries of the clock's and the tree prior's parameters.
   std::map<std::string, std::vector<double>> draws;
 
   /// The tips whose dates the sequences contradict.
   std::vector<std::string> outliers;
   /// For those, and for the tips with a span or no date.
   std::map<std::string, double> tip_dates;
-  /// If not, the root's date has no early limit, and all estimates of time are guesses.
+  /// If not, the inner nodes' dates have no early limits, and all estimates of time are guesses.
   bool has_signal;
   /// Of the tips that have a date, whose names follow. The line leaves out the outliers.
   std::optional<RootToTip> root_to_tip;

@@ -19,5 +19,9 @@ struct Monitor {
   std::function<bool()> is_cancelled;
 };
 
+/// Runs `work`, and returns whether it ended. Once the monitor is cancelled, felsen's long
+/// computations within it, such as a Hessian, are left by an exception, which this catches.
+bool unless_cancelled(const Monitor& monitor, const std::function<void()>& work);
+
 }  // namespace felsen
 #pragma GCC visibility pop

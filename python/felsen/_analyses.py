@@ -5,6 +5,7 @@ and `search`, such as `chains` and `bootstrap`; and `prefix`, `overwrite`, `resu
 `ancestors`.
 """
 
+import difflib
 import os
 from typing import Any
 
@@ -17,11 +18,16 @@ _INNER_KEYS = {
     "sampler": ["method", "chains", "warmup", "draws"],
     "search": ["starts", "bootstrap", "constraint", "outgroup"],
 }
+_FILE_FLAGS = ["overwrite", "resume", "mcmctree", "ancestors"]
+_FLAGS = ["prefix", "dates", *_FILE_FLAGS, *_INNER_KEYS["sampler"], *_INNER_KEYS["search"]]
 
 
 def _run(command: str, **keys: Any) -> tuple[list[tuple[str, str, list[str], Reals]], str]:
+    for name in keys.keys() - _FLAGS:
+        if nearest := difflib.get_close_matches(name, _FLAGS, 1, 0.8):
+            raise ValueError(f"there is no keyword {name!r}; the nearest is {nearest[0]!r}")
     prefix = os.fspath(keys.pop("prefix", None) or "")
-    flags = [bool(keys.pop(name, 0)) for name in ("overwrite", "resume", "mcmctree", "ancestors")]
+    flags = [bool(keys.pop(name, 0)) for name in _FILE_FLAGS]
     if isinstance(keys.get("outgroup"), str):
         keys["outgroup"] = [keys["outgroup"]]
     if command != "search" and keys.get("outgroup") is not None:
@@ -47,7 +53,7 @@ def _one_or_many(results: Results) -> Result | Results:
 def evaluate(
     alignment: Any = None, tree: Any = None, model: Any = None, **keys: Any
 ) -> Result | Results:
-    """The log-likelihood of each tree, and the job's `outputs`. For many calls, see `Likelihood`."""
+    """The log-likelihood of each tree, and the job's `outputs`. `Likelihood` suits many calls."""
     return _one_or_many(_results("evaluate", alignment=alignment, tree=tree, model=model, **keys))
 
 

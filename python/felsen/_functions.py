@@ -4,14 +4,13 @@ That vector holds the arrays in the order of their names.
 """
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
-from felsen._likelihood import Likelihood, Shape, require_shape
+from felsen._likelihood import Likelihood, Shape, require_dict, require_shape
 from felsen._native import Function, Topology
 
 Shapes = Mapping[str, Shape]
-# Takes the shapes, and whether the call has a topology of its own.
-Source = Callable[[Shapes, bool], Function]
 
 _PROCESS_NAMES = (
     "transitions",
@@ -24,7 +23,7 @@ _PROCESS_NAMES = (
 )
 
 
-def topology_array(likelihood: Likelihood, topology: Any) -> Any:
+def _topology_array(likelihood: Likelihood, topology: Any) -> Any:
     """From None, a `Topology`, or an array like its own, which may be traced."""
     own = likelihood.topology().array
     if topology is None:
@@ -43,27 +42,16 @@ def _branch_counts(likelihood: Likelihood, has_topology: bool) -> range:
     return range(1, len(likelihood.topology().array) + 1) if has_topology else range(own, own + 1)
 
 
-def _cached(likelihood: Likelihood, key: object, make: Source) -> Source:
-    def source(shapes: Shapes, has_topology: bool) -> Function:
-        whole = (key, has_topology, *shapes.items())
-        if whole not in likelihood._functions:
-            likelihood._functions[whole] = make(shapes, has_topology)
-        return likelihood._functions[whole]
-
-    return source
-
-
-def of_parameters(likelihood: Likelihood, is_prior: bool) -> Source:
-    def make(shapes: Shapes, has_topology: bool) -> Function:
-        if has_topology and "branch_lengths" not in shapes:
-            raise ValueError("another topology needs its branch_lengths")
-        counts = _branch_counts(likelihood, has_topology)
-        for name, shape in shapes.items():
-            if name != "branch_lengths" or len(shape) != 1 or shape[0] not in counts:
-                require_shape(name, shape, likelihood._shape_of(name))
-        return Function.of_parameters(likelihood._posterior, is_prior, shapes)
-
-    return _cached(likelihood, ("parameters", is_prior), make)
+def _of_parameters(
+    likelihood: Likelihood, is_prior: bool, shapes: Shapes, has_topology: bool
+) -> Function:
+    if has_topology and "branch_lengths" not in shapes:
+        raise ValueError("another topology needs its branch_lengths")
+    counts = _branch_counts(likelihood, has_topology)
+    for name, shape in shapes.items():
+        if name != "branch_lengths" or len(shape) != 1 or shape[0] not in counts:
+            require_shape(name, shape, likelihood._shape_of(name))
+    return Function.of_parameters(likelihood._posterior, is_prior, shapes)
 
 
 def _classes_in(shapes: Shapes) -> int:
@@ -86,28 +74,76 @@ def _require_names(shapes: Shapes) -> None:
         )
 
 
-def of_process(likelihood: Likelihood, partition: int) -> Source:
-    patterns = likelihood.patterns(partition)
+def _of_process(
+    likelihood: Likelihood, partition: int, shapes: Shapes, has_topology: bool
+) -> Function:
+    _require_names(shapes)
+    patterns, counts = likelihood.patterns(partition), _branch_counts(likelihood, has_topology)
+    first = shapes.get("transitions", shapes.get("branch_lengths"))
+    branches = first[0] if first and first[0] in counts else len(likelihood.tree.parents)
+    classes, states = _classes_in(shapes), len(patterns.states)
+    square = (states, states)
+    if shapes.get("rate_matrices") == (branches, *square) and not shapes.keys() & {
+        "weights",
+        "rates",
+    }:
+        raise ValueError(
+            "rate_matrices by branch are [branch, 1, from, to]; by class, they need weights"
+        )
+    allowed: dict[str, list[Shape]] = {
+        "transitions": [(branches, classes, *square)] + [(branches, *square)] * (classes == 1),
+        "rate_matrices": [square, (classes, *square)]
+        + [(branches, own, *square) for own in (1, classes)],
+        "branch_lengths": [(branches,)],
+        "frequencies": [(states,), (classes, states)],
+        "rates": [(classes,)],
+        "weights": [(classes,)],
+        "partials": [(len(patterns.taxa), len(patterns.weights), states)],
+    }
+    for name, shape in shapes.items():
+        require_shape(name, shape, *allowed[name])
+    return Function.of_process(likelihood._posterior, partition, classes, shapes)
 
-    def make(shapes: Shapes, has_topology: bool) -> Function:
-        _require_names(shapes)
-        counts = _branch_counts(likelihood, has_topology)
-        first = shapes.get("transitions", shapes.get("branch_lengths"))
-        branches = first[0] if first and first[0] in counts else len(likelihood.tree.parents)
-        classes, states = _classes_in(shapes), len(patterns.states)
-        square = (states, states)
-        allowed: dict[str, list[Shape]] = {
-            "transitions": [(branches, classes, *square)] + [(branches, *square)] * (classes == 1),
-            "rate_matrices": [square, (classes, *square)]
-            + [(branches, own, *square) for own in (1, classes)],
-            "branch_lengths": [(branches,)],
-            "frequencies": [(states,), (classes, states)],
-            "rates": [(classes,)],
-            "weights": [(classes,)],
-            "partials": [(len(patterns.taxa), len(patterns.weights), states)],
-        }
-        for name, shape in shapes.items():
-            require_shape(name, shape, *allowed[name])
-        return Function.of_process(likelihood._posterior, partition, classes, shapes)
 
-    return _cached(likelihood, ("process", partition), make)
+# A framework's own part: from the arrays in order, the function for their shapes, and the topology.
+Apply = Callable[[dict[str, Any], Callable[[Shapes], Function], Any], Any]
+
+
+@dataclass(frozen=True)
+class _InFramework:
+    apply: Apply
+    likelihood: Likelihood
+
+    def _call(
+        self, make: Callable[..., Function], option: int, named: Mapping[str, Any], topology: Any
+    ) -> Any:
+        def function_for(shapes: Shapes) -> Function:
+            key, known = (
+                (make, option, topology is None, *shapes.items()),
+                self.likelihood._functions,
+            )
+            if key not in known:
+                known[key] = make(self.likelihood, option, shapes, topology is not None)
+            return known[key]
+
+        require_dict(named)
+        arrays = {name: named[name] for name in sorted(named) if named[name] is not None}
+        return self.apply(arrays, function_for, _topology_array(self.likelihood, topology))
+
+
+class LogLikelihood(_InFramework):
+    def __call__(self, parameters: Mapping[str, Any], topology: Any = None) -> Any:
+        return self._call(_of_parameters, False, parameters, topology)
+
+
+class LogPrior(_InFramework):
+    def __call__(self, parameters: Mapping[str, Any]) -> Any:
+        return self._call(_of_parameters, True, parameters, None)
+
+
+@dataclass(frozen=True)
+class Pruning(_InFramework):
+    partition: int
+
+    def __call__(self, topology: Any = None, **arrays: Any) -> Any:
+        return self._call(_of_process, self.partition, arrays, topology)

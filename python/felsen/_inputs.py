@@ -8,7 +8,9 @@ import io
 import json
 import math
 import os
-from collections.abc import Callable, Iterable, Mapping
+import re
+import string
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,45 +23,63 @@ _ALIGNMENT_KEYS = {"path", "text", "sequences", "type", "genetic_code", "states"
 _DATE_KEYS = {"path", "text", "pattern", "ago"}
 # In the order of the library's DataType.
 _TYPES = ["dna", "protein", "codon", "binary"]
+_STANDARD_STATES = string.digits + string.ascii_uppercase
 
 
 def _file_key(source: str | os.PathLike[str]) -> dict[str, Any]:
     return {"text" if isinstance(source, str) and "\n" in source else "path": os.fspath(source)}
 
 
-def _characters(name: str, sequence: Any, key: Mapping[str, Any]) -> str:
+def _states_of(key: dict[str, Any]) -> Sequence[str]:
+    """Numbers are DNA's unless the key says otherwise. It then says so, for the model to check."""
+    kind = key.setdefault("type", "standard" if "states" in key else "dna")
+    if kind not in _TYPES:
+        return _STANDARD_STATES
+    return _native.states_of(_TYPES.index(kind), key.get("genetic_code", 1))
+
+
+def _characters(name: str, sequence: Any, key: dict[str, Any]) -> str:
     sequence = getattr(sequence, "seq", sequence)
     if hasattr(sequence, "symbols_as_string"):
         return str(sequence.symbols_as_string())
     if isinstance(sequence, bytes):
         return sequence.decode()
-    if not isinstance(sequence, np.ndarray | list | tuple):
+    if hasattr(sequence, "upper"):
         return str(sequence)
     array = np.asarray(sequence)
-    if array.ndim == 1 and array.dtype.kind in "USO":
+    if array.ndim != 1 or array.dtype.kind not in "USOiub":
+        raise ValueError(f"the sequence {name} must be characters, or numbers of states")
+    if array.dtype.kind in "USO":
         return "".join(array.astype(str))
-    kind = key.get("type", "dna")
-    if array.ndim != 1 or array.dtype.kind not in "iu" or kind not in _TYPES:
-        raise ValueError(f"the sequence {name} must be characters, or numbers of {_TYPES}")
-    states = _native.states_of(_TYPES.index(kind), key.get("genetic_code", 1))
+    states = _states_of(key)
     if array.max(initial=0) >= len(states):
-        raise ValueError(f"the sequence {name} has {array.max()}, which is no state of {kind}")
+        raise ValueError(
+            f"the sequence {name} has {array.max()}, which is no state of {key['type']}"
+        )
     return "".join(states[i] if i >= 0 else "?" * len(states[0]) for i in array.tolist())
 
 
 def _named_sequences(source: Any) -> Iterable[tuple[Any, Any]]:
     if hasattr(source, "taxon_namespace"):
         return ((taxon.label, sequence) for taxon, sequence in source.items())
-    if isinstance(source, Mapping):
-        return source.items()
+    if hasattr(source, "columns"):
+        rows = source.to_numpy()
+        return zip(source.index, rows[:, 0] if rows.shape[1] == 1 else rows, strict=True)
+    if hasattr(source, "items"):
+        return list(source.items())
     if hasattr(source, "coordinates"):
         return ((record.id, row) for record, row in zip(source.sequences, source, strict=True))
-    if isinstance(source, tuple) and len(source) == 2 and not hasattr(source[0], "id"):
+    if isinstance(source, tuple) and len(source) == 2 and isinstance(source[0], list | np.ndarray):
         return zip(*source, strict=True)
-    return ((getattr(row, "id", number), row) for number, row in enumerate(source))
+    return (
+        row if isinstance(row, tuple) and len(row) == 2 else (getattr(row, "id", number), row)
+        for number, row in enumerate(source)
+    )
 
 
 def _alignment_key(source: Any) -> dict[str, Any]:
+    if isinstance(source, io.TextIOBase):
+        return {"text": source.read()}
     if isinstance(source, str | os.PathLike):
         return _file_key(source)
     is_key = isinstance(source, Mapping) and source.keys() <= _ALIGNMENT_KEYS
@@ -86,12 +106,18 @@ def _from_nodes(
         waiting += children(order[-1])
     order.reverse()
     above = {id(child): number for number, node in enumerate(order) for child in children(node)}
+    parents = [above[id(node)] for node in order[:-1]]
     lengths, labels = zip(*map(describe, order), strict=True)
-    return Tree(
-        [above[id(node)] for node in order[:-1]],
-        [math.nan if length is None else length for length in lengths[:-1]],
-        [label or "" for label in labels],
-    )
+    lengths = tuple(math.nan if length is None else length for length in lengths[:-1])
+    names = [label or "" for label in labels]
+    # Other readers take PAML's marks for labels. `$1` marks a whole clade.
+    marks, of_clade = [0] * len(order), [0] * len(order)
+    for node in reversed(range(len(parents))):
+        marks[node] = of_clade[node] = of_clade[parents[node]]
+        if children(order[node]) and (found := re.fullmatch(r"(.*?)\s*([#$])(\d+)", names[node])):
+            names[node], marks[node] = found[1], int(found[3])
+            of_clade[node] = marks[node] if found[2] == "$" else of_clade[node]
+    return Tree(parents, lengths, names, marks[:-1])
 
 
 def is_one_tree(source: Any) -> bool:
@@ -108,6 +134,8 @@ def read_trees(source: Any) -> list[Tree]:
     or DendroPy.
     """
     if not is_one_tree(source):
+        if not isinstance(source, Iterable):
+            raise ValueError(f"{source!r} is no tree")
         return [tree for each in source for tree in read_trees(each)]
     if isinstance(source, str | os.PathLike):
         text = os.fspath(source)
@@ -117,8 +145,10 @@ def read_trees(source: Any) -> list[Tree]:
     if isinstance(source, Tree | Topology):
         return [source if isinstance(source, Tree) else source.tree]
     if isinstance(source, Mapping):
-        if not {"parents", "labels"} <= source.keys() <= {"parents", "lengths", "labels"}:
-            raise ValueError("a tree as a dict has parents, labels and, if they are known, lengths")
+        if not {"parents", "labels"} <= source.keys() <= {"parents", "lengths", "labels", "marks"}:
+            raise ValueError(
+                "a tree as a dict has parents and labels, and may have lengths and marks"
+            )
         arrays = {"lengths": [math.nan] * len(source["parents"]), **source}
         return [Tree(**{name: np.asarray(own).tolist() for name, own in arrays.items()})]
     if hasattr(source, "seed_node"):
@@ -139,7 +169,13 @@ def read_trees(source: Any) -> list[Tree]:
 def _tree_key(source: Any) -> Any:
     if isinstance(source, str | os.PathLike):
         return source
-    return "\n".join(tree.newick for tree in read_trees(source))
+    trees = read_trees(source)
+    text = "\n".join(tree.newick for tree in trees)
+    for given, read in zip(trees, read_trees(text) if trees else [], strict=True):
+        if given.labels != read.labels or not np.array_equal(given.parents, read.parents):
+            warned((None, ["parameters and results number the nodes as Newick does, unlike yours"]))
+            break
+    return text
 
 
 def _dates_key(source: Any) -> dict[str, Any]:
@@ -147,12 +183,14 @@ def _dates_key(source: Any) -> dict[str, Any]:
         return _file_key(source)
     if isinstance(source, Mapping) and source.keys() <= _DATE_KEYS:
         return dict(source)
+    if hasattr(source, "columns"):
+        return {"text": source.to_csv(sep="\t")}
     table = io.StringIO()
     rows = csv.writer(table, delimiter="\t")
     rows.writerow(["name", "date"])
     for name, date in source.items():
-        is_span = isinstance(date, tuple | list)
-        rows.writerow([name, "[{} TO {}]".format(*date) if is_span else date])
+        text = "[{} TO {}]".format(*date) if np.shape(date) == (2,) else str(date)
+        rows.writerow([name, "" if text in ("NaT", "<NA>") else text])
     return {"text": table.getvalue()}
 
 
@@ -169,8 +207,9 @@ def _plain(value: object) -> object:
 def job_text(keys: Mapping[str, Any]) -> str:
     """JSON, without the keys that are None. `dates` stands for `clock.dates`."""
     job = {name: value for name, value in keys.items() if value is not None}
-    if "dates" in job:
-        job["clock"] = {**job.get("clock", {}), "dates": job.pop("dates")}
+    if "dates" in job and isinstance(job.get("clock", {}), Mapping):
+        job["clock"] = {**job.get("clock", {}), "dates": job["dates"]}
+    job.pop("dates", None)
     conversions = [
         (None, "alignment", _alignment_key),
         (None, "tree", _tree_key),
@@ -182,4 +221,12 @@ def job_text(keys: Mapping[str, Any]) -> str:
             job[name] = convert(job[name])
         elif outer and isinstance(job.get(outer), Mapping) and name in job[outer]:
             job[outer] = {**job[outer], name: convert(job[outer][name])}
-    return json.dumps(job, default=_plain, allow_nan=False)
+    members = []
+    for name, value in job.items():
+        try:
+            members.append(
+                f"{json.dumps(name)}: {json.dumps(value, default=_plain, allow_nan=False)}"
+            )
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"{name}: {error}") from None
+    return "{" + ", ".join(members) + "}"

@@ -1,8 +1,9 @@
 """The likelihood as a function of NumPy's arrays."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,6 +56,21 @@ def _stacked(each: list[Any]) -> Any:
     return np.array(each)
 
 
+def _fingerprint(posterior: _native.Posterior) -> float:
+    name, first = next(iter(posterior.parameters().items()))
+    values = {name: np.where(np.isnan(first), 0.1, first)}
+    try:
+        topology = posterior.prepare(posterior.tree)[0]
+        return float(posterior.evaluate([topology], [values], "value", {})[0]["value"])
+    except ValueError:
+        return 0.0
+
+
+def require_dict(parameters: object) -> None:
+    if not isinstance(parameters, Mapping):
+        raise ValueError(f"parameters are a dict by name, and no {type(parameters).__name__}")
+
+
 class Likelihood:
     """Compressed data under a model, on a tree. The keywords are the keys of a job, and `dates`.
 
@@ -66,16 +82,33 @@ class Likelihood:
     def __init__(self, alignment: Any, tree: Any, model: Any = None, **keys: Any) -> None:
         # Text would number the nodes anew, so a tree that is given by arrays goes beside the job.
         own = None if isinstance(tree, str | os.PathLike) else self._only(read_trees(tree))
-        job = {"threads": 1, **keys, "alignment": alignment, "tree": own or tree, "model": model}
-        self._source = (job_text(job), os.getcwd(), own)
-        self._load(warned(_native.load(*self._source)))
+        keys = {"threads": 1, **keys, "alignment": alignment, "model": model}
+        self._source = (job_text({**keys, "tree": own.newick if own else tree}), os.getcwd(), own)
+        self._posterior = warned(_native.load(*self._source))
 
-    def _load(self, posterior: _native.Posterior) -> None:
-        self._posterior = posterior
-        self._topology = posterior.prepare(posterior.tree)[0]
-        self._shapes = {name: own.shape for name, own in posterior.parameters().items()}
-        self._has_clock = "heights" in self._shapes
-        self._functions: dict[object, _native.Function] = {}
+    @cached_property
+    def _posterior(self) -> _native.Posterior:
+        """For an unpickled one. An error within unpickling would hang a pool of processes."""
+        posterior = _native.load(*self._source)[0]
+        if not np.isclose(_fingerprint(posterior), self._pickled_value, rtol=1e-10):
+            raise ValueError("the files of this likelihood have changed since it was pickled")
+        return posterior
+
+    @cached_property
+    def _topology(self) -> Topology:
+        return self._posterior.prepare(self._posterior.tree)[0]
+
+    @cached_property
+    def _shapes(self) -> dict[str, Shape]:
+        return {name: own.shape for name, own in self.parameters.items()}
+
+    @cached_property
+    def _functions(self) -> dict[object, _native.Function]:
+        return {}
+
+    @property
+    def _has_clock(self) -> bool:
+        return "heights" in self._shapes
 
     @staticmethod
     def _only(trees: list[Tree]) -> Tree:
@@ -83,22 +116,17 @@ class Likelihood:
             raise ValueError(f"one tree is needed, and there are {len(trees)}")
         return trees[0]
 
-    def _fingerprint(self) -> float:
-        name = next(iter(self._shapes))
-        first = self.parameters[name]
-        try:
-            return float(self.value({name: np.where(np.isnan(first), 0.1, first)}))
-        except ValueError:
-            return 0.0
-
     def __getstate__(self) -> tuple[Any, ...]:
-        return self._source, self._fingerprint()
+        return self._source, _fingerprint(self._posterior)
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._source, fingerprint = state
-        self._load(_native.load(*self._source)[0])
-        if not np.isclose(self._fingerprint(), fingerprint, rtol=1e-10):
-            raise ValueError("the files of this likelihood have changed since it was pickled")
+        self._source, self._pickled_value = state
+
+    def __deepcopy__(self, memo: object) -> "Likelihood":
+        return self
+
+    def __repr__(self) -> str:
+        return f"<Likelihood of {len(self.patterns().taxa)} taxa, in {', '.join(self._shapes)}>"
 
     @property
     def parameters(self) -> dict[str, Reals]:
@@ -120,7 +148,7 @@ class Likelihood:
             return self._topology
         if self._has_clock:
             raise ValueError("with a clock, a likelihood serves only its own tree")
-        if isinstance(tree, Topology):
+        if isinstance(tree, Topology) and self._posterior.owns(tree):
             return tree
         return warned(self._posterior.prepare(self._only(read_trees(tree))))
 
@@ -171,7 +199,9 @@ class Likelihood:
         self, values: Values, topologies: list[Topology], is_batch: bool
     ) -> list[dict[str, Reals]]:
         each: list[dict[str, Reals]] = [{} for _ in topologies]
-        for name, given in (values or {}).items():
+        values = {} if values is None else values
+        require_dict(values)
+        for name, given in values.items():
             try:
                 array = np.asarray(given, dtype=np.float64, order="C")
             except ValueError as error:
@@ -189,6 +219,8 @@ class Likelihood:
     ) -> tuple[Any, Any, list[str]]:
         """The value, the output, and the labels of a matrix."""
         is_batch = tree is not None and not is_one_tree(tree)
+        if is_batch and (self._has_clock or not isinstance(tree, Iterable)):
+            self.topology(tree)  # It raises the error.
         topologies = [self.topology(own) for own in (tree if is_batch else [tree])]
         if not topologies:
             raise ValueError("the list of trees is empty")
@@ -196,7 +228,9 @@ class Likelihood:
         if direction is None:
             each = self._posterior.evaluate(topologies, values, output, {})
         else:
-            calls = zip(topologies, values, self._by_tree(direction, topologies, is_batch), strict=True)
+            calls = zip(
+                topologies, values, self._by_tree(direction, topologies, is_batch), strict=True
+            )
             each = [self._posterior.evaluate([t], [v], output, d)[0] for t, v, d in calls]
         gather = _stacked if is_batch else lambda only: only[0]
         value, result = (gather([own[key] for own in each]) for key in ("value", output))

@@ -11,9 +11,17 @@ version: str
 
 @final
 class Tree:
+    """A node has the number of the branch above it, and the root is last."""
+
     def __init__(
-        self, parents: Sequence[int], lengths: Sequence[float], labels: Sequence[str]
+        self,
+        parents: Sequence[int],
+        lengths: Sequence[float],
+        labels: Sequence[str],
+        marks: Sequence[int] = (),
     ) -> None: ...
+    @property
+    def marks(self) -> NDArray[np.int32]: ...
     @property
     def parents(self) -> NDArray[np.int32]: ...
     @property
@@ -25,6 +33,8 @@ class Tree:
 
 @final
 class Topology:
+    """A tree that has been matched to one likelihood's taxa."""
+
     @property
     def tree(self) -> Tree: ...
     @property
@@ -35,6 +45,7 @@ class Posterior:
     @property
     def tree(self) -> Tree: ...
     def parameters(self) -> dict[str, _Reals]: ...
+    def owns(self, topology: Topology, /) -> bool: ...
     def prepare(self, tree: Tree, /) -> tuple[Topology, list[str]]: ...
     def evaluate(
         self,
@@ -65,6 +76,8 @@ class Function:
 
 @final
 class Incremental:
+    """One tree, whose changes since the last `accept` or `reject` are one proposal."""
+
     def __init__(self, posterior: Posterior, tree: Tree, /) -> None: ...
     def log_likelihood(self) -> float: ...
     def derivatives(self, node: int) -> tuple[float, float, float]: ...

@@ -24,12 +24,15 @@ def _with_arrays(value: Any) -> Any:
     """Lists of numbers become arrays, in which a missing one is NaN."""
     if isinstance(value, dict):
         return {name: _with_arrays(own) for name, own in value.items()}
-    if not isinstance(value, list) or not value or isinstance(value[0], str):
+    if not isinstance(value, list) or not value:
         return value
-    items = [math.nan if own is None else _with_arrays(own) for own in value]
-    if isinstance(value[0], dict) or len({np.shape(own) for own in items}) > 1:
-        return items
-    return np.array(items)
+    items = [_with_arrays(own) for own in value]
+    kinds = {type(own) for own in items}
+    if kinds <= {int, float, type(None)} or kinds == {bool}:
+        return np.array([math.nan if own is None else own for own in items])
+    if kinds == {np.ndarray} and len({own.shape for own in items}) == 1:
+        return np.array(items)
+    return items
 
 
 def _preformatted(text: str) -> str:
@@ -96,17 +99,18 @@ class Result:
 
 
 class Results(list[Result]):
-    """One for each tree or model. An attribute is gathered from all, as NaN from one that failed."""
+    """One for each tree or model. Attributes are gathered from all; a failure has NaN or None."""
 
     _lines = ""
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or not any(name in own.json for own in self):
+        if name.startswith("_") or not any(hasattr(own, name) for own in self):
             raise AttributeError(f"the results have no {name!r}")
-        return _with_arrays([own.json.get(name) for own in self])
+        return _with_arrays([getattr(own, name, None) for own in self])
 
     def __repr__(self) -> str:
-        return self._lines.rstrip() or f"<{len(self)} results>"
+        outcomes = (own.json.get("error", own.json.get("log_likelihood", "")) for own in self)
+        return self._lines.rstrip() or "\n".join(f"{i} {own}" for i, own in enumerate(outcomes))
 
     def _repr_html_(self) -> str:
         return _preformatted(repr(self))

@@ -1,11 +1,11 @@
 """The likelihood in JAX, on the CPU.
 
-Its functions compose with every transform, up to second derivatives, and compiled code calls the
+Its functions compose with its transforms, up to second derivatives, and compiled code calls the
 kernels without Python. They compute in double precision whatever the inputs' type. Outside the
 domain the value is minus infinity, and the derivatives are NaN.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
@@ -27,14 +27,12 @@ def log_likelihood(likelihood: Likelihood) -> Callable[..., jax.Array]:
     `parameters` is a dict like the likelihood's, and those that it lacks are constants. `topology`
     is a `Topology`, or its `array`, which may be traced and mapped over.
     """
-    source = _functions.of_parameters(likelihood, is_prior=False)
-    return lambda parameters, topology=None: _call(likelihood, source, parameters, topology)
+    return _functions.LogLikelihood(_call, likelihood)
 
 
 def log_prior(likelihood: Likelihood) -> Callable[..., jax.Array]:
-    """A function `f(parameters)`: the `priors`, `tree_prior` and `calibrations` that it was given."""
-    source = _functions.of_parameters(likelihood, is_prior=True)
-    return lambda parameters: _call(likelihood, source, parameters, None)
+    """A function `f(parameters)`: the likelihood's `priors`, `tree_prior` and `calibrations`."""
+    return _functions.LogPrior(_call, likelihood)
 
 
 def pruning(likelihood: Likelihood, partition: int = 0) -> Callable[..., jax.Array]:
@@ -50,18 +48,19 @@ def pruning(likelihood: Likelihood, partition: int = 0) -> Callable[..., jax.Arr
     - optionally the classes' `weights`, which are otherwise equal;
     - optionally `partials` from 0 to 1, in the shape of `likelihood.patterns().partials`.
     """
-    source = _functions.of_process(likelihood, partition)
-    return lambda topology=None, **arrays: _call(likelihood, source, arrays, topology)
+    return _functions.Pruning(_call, likelihood, partition)
 
 
 def _call(
-    likelihood: Likelihood, source: _functions.Source, named: Mapping[str, Any], topology: Any
+    named: dict[str, Any], function_for: Callable[[_functions.Shapes], Function], topology: Any
 ) -> jax.Array:
-    arrays = {name: jnp.asarray(named[name]) for name in sorted(named)}
-    function = source({name: own.shape for name, own in arrays.items()}, topology is not None)
+    arrays = {name: jnp.asarray(own) for name, own in named.items()}
+    function = function_for({name: own.shape for name, own in arrays.items()})
     dtype = jnp.promote_types(jnp.result_type(float, *arrays.values()), jnp.float32)
+    if dtype.kind != "f":
+        raise ValueError(f"parameters must be real, and not {dtype}")
     point = jnp.concatenate([jnp.zeros(0), *(own.ravel() for own in arrays.values())], dtype=dtype)
-    rows = jnp.asarray(_functions.topology_array(likelihood, topology), jnp.int32)
+    rows = jnp.asarray(topology, jnp.int32)
     value: jax.Array = _felsen.bind(rows, point, function=function, order=0)[0]
     return value
 

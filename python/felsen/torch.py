@@ -5,7 +5,7 @@ precision on the CPU, whatever the inputs' type and device. Outside the domain t
 infinity, and the derivatives are NaN.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -27,14 +27,12 @@ def log_likelihood(likelihood: Likelihood) -> Callable[..., Tensor]:
     `parameters` is a dict like the likelihood's, and those that it lacks are constants. `topology`
     is a `Topology`, or a tensor of its `array`, which may be mapped over.
     """
-    source = _functions.of_parameters(likelihood, is_prior=False)
-    return lambda parameters, topology=None: _call(likelihood, source, parameters, topology)
+    return _functions.LogLikelihood(_call, likelihood)
 
 
 def log_prior(likelihood: Likelihood) -> Callable[..., Tensor]:
-    """A function `f(parameters)`: the `priors`, `tree_prior` and `calibrations` that it was given."""
-    source = _functions.of_parameters(likelihood, is_prior=True)
-    return lambda parameters: _call(likelihood, source, parameters, None)
+    """A function `f(parameters)`: the likelihood's `priors`, `tree_prior` and `calibrations`."""
+    return _functions.LogPrior(_call, likelihood)
 
 
 def pruning(likelihood: Likelihood, partition: int = 0) -> Callable[..., Tensor]:
@@ -43,20 +41,18 @@ def pruning(likelihood: Likelihood, partition: int = 0) -> Callable[..., Tensor]
     It takes `frequencies`; `transitions`, or `rate_matrices` with `branch_lengths` and any `rates`;
     and optionally `weights` and `partials`. docs/python.md has their shapes.
     """
-    source = _functions.of_process(likelihood, partition)
-    return lambda topology=None, **tensors: _call(likelihood, source, tensors, topology)
+    return _functions.Pruning(_call, likelihood, partition)
 
 
 def _call(
-    likelihood: Likelihood, source: _functions.Source, named: Mapping[str, Any], topology: Any
+    named: dict[str, Any], function_for: Callable[[_functions.Shapes], Function], topology: Any
 ) -> Tensor:
     given = [own for own in named.values() if isinstance(own, Tensor) and own.is_floating_point()]
     like = max(given, key=Tensor.element_size, default=torch.zeros(0, dtype=torch.float64))
-    tensors = {name: _in_double(named[name]) for name in sorted(named)}
-    shapes = {name: tuple(own.shape) for name, own in tensors.items()}
-    function = source(shapes, topology is not None)
-    point = torch.cat([own.reshape(-1) for own in tensors.values()] or [like])
-    rows = torch.as_tensor(_functions.topology_array(likelihood, topology))
+    tensors = {name: _in_double(own) for name, own in named.items()}
+    function = function_for({name: tuple(own.shape) for name, own in tensors.items()})
+    point = torch.cat([own.reshape(own.numel()) for own in tensors.values()] or [like])
+    rows = torch.as_tensor(topology)
     # The gradient costs less at once than after the value.
     operation = _Gradient if point.requires_grad else _Value
     return _apply(operation, function, rows, point)[0].to(like.device, like.dtype)
@@ -64,6 +60,8 @@ def _call(
 
 def _in_double(value: Any) -> Tensor:
     own = value if isinstance(value, Tensor) else torch.tensor(np.asarray(value))
+    if own.is_complex():
+        raise ValueError(f"parameters must be real, and not {own.dtype}")
     return own.to("cpu", torch.float64)
 
 
@@ -97,7 +95,9 @@ class _Operation(torch.autograd.Function):
         ctx.save_for_forward(*inputs[1:3], *output[1:])
 
     @classmethod
-    def vmap(cls, info: Any, axes: Sequence[int | None], function: Function, *operands: Tensor) -> Any:  # type: ignore[override]
+    def vmap(
+        cls, info: Any, axes: Sequence[int | None], function: Function, *operands: Tensor
+    ) -> Any:
         fronts = [
             own.expand(info.batch_size, *own.shape) if axis is None else own.movedim(axis, 0)
             for own, axis in zip(operands, axes[1:], strict=True)

@@ -6,11 +6,14 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <functional>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "felsen/posterior.h"
+#include "felsen/progress.h"
 
 namespace felsen::python {
 
@@ -23,6 +26,7 @@ using Array = nb::ndarray<const T, nb::c_contig, nb::device::cpu>;
 struct PreparedTree {
   Tree tree;
   Topology topology;
+  Likelihood owner;
 };
 
 /// The array owns the numbers.
@@ -45,11 +49,23 @@ nb::dict to_dict(const Parameters& parameters);
 nb::str to_text(std::string_view text);
 nb::list to_texts(const std::vector<std::string>& texts);
 
+/// Runs `work` without the GIL.
+void run_released(const std::function<void()>& work);
+
 template <class Work>
 auto without_gil(const Work& work) {
-  const nb::gil_scoped_release release;
-  return work();
+  if constexpr (std::is_void_v<decltype(work())>) {
+    run_released(work);
+  } else {
+    std::optional<decltype(work())> result;
+    run_released([&] { result.emplace(work()); });
+    return *std::move(result);
+  }
 }
+
+/// The same on another thread, while this one listens for Ctrl-C. Then it cancels the monitor,
+/// waits, and throws Python's error.
+void run_interruptibly(Monitor monitor, const std::function<void(const Monitor&)>& work);
 
 /// Gathers warnings from any thread. They go to Python with the result.
 class Warnings {

@@ -25,6 +25,12 @@ bool is_in_domain(Parameter parameter, const Value& x) {
   return true;
 }
 
+/// The likelihood sees this in its lengths, but a tree prior does not.
+bool are_in_order(const Posterior& posterior, const Value& heights) {
+  const Tree tree = posterior.tree_at(Parameters({{"heights", heights.to_vector()}}));
+  return std::ranges::min(tree.lengths()) >= 0;
+}
+
 bool is_part_of_a_process(const std::string& name, const Value& x) {
   const std::span numbers = x.doubles();
   const std::size_t width = x.shape()[x.rank() - 1];
@@ -82,9 +88,10 @@ FlatFunction FlatFunction::of_parameters(const Posterior& posterior, bool is_pri
   for (const Parameter& own : posterior.parameters().list()) {
     if (!shapes.contains(own.name)) own.validate();
   }
-  return {shapes, body, [posterior](const std::string& name, const Value& x) {
+  return {shapes, body, [posterior, is_prior](const std::string& name, const Value& x) {
             const Parameters& all = posterior.parameters();
-            return is_in_domain(all.list()[all.select(name).position], x);
+            return is_in_domain(all.list()[all.select(name).position], x) &&
+                   (!is_prior || name != "heights" || are_in_order(posterior, x));
           }};
 }
 
@@ -130,8 +137,12 @@ FlatFunction::FlatFunction(const Shapes& shapes, const Body& body, Test allows)
       };
       const auto directions = all.begin() + 1 + std::ssize(shapes);
       const Values point(all.begin() + 1, directions);
-      if (order == 2) return ad::hvp(of_list, point, {directions, all.end()});
-      return order == 1 ? ad::value_and_grad(of_list)(point) : Values{of_list(point)};
+      if (order < 2)
+        return order == 1 ? ad::value_and_grad(of_list)(point) : Values{of_list(point)};
+      auto [gradient, products] =
+          ad::jvp(ad::value_and_grad(of_list), point, {directions, all.end()});
+      products[0] = gradient[0];
+      return products;
     });
   }
 }
@@ -176,11 +187,9 @@ FlatResults FlatFunction::operator()(const FlatCall& call) const {
                       std::vector<double>(call.order > 0 ? call.points.size() : 0, NAN)};
   for (std::size_t item = 0; item < call.count; ++item) {
     Values own = compute(call, item);
-    if (call.order < 2 && !own.empty()) {
-      if (!std::isfinite(own[0].item())) continue;
-      results.values[item] = own[0].item();
-      own.erase(own.begin());
-    }
+    if (own.empty() || !std::isfinite(own[0].item())) continue;
+    results.values[item] = own[0].item();
+    own.erase(own.begin());
     double* next = results.vectors.data() + (call.order > 0 ? item * size_ : 0);
     for (const Value& part : own) next = std::ranges::copy(part.doubles(), next).out;
   }

@@ -18,7 +18,7 @@ using Shapes = std::map<std::string, std::vector<std::int64_t>>;
 
 /// Each list has a batch of items, one after the other.
 struct FlatCall {
-  /// 0 gives the values, 1 the gradients too, and 2 only the Hessians times the directions.
+  /// 0 gives the values, 1 the gradients too, and 2 the Hessians times the directions instead.
   int order;
   std::size_t count;
   ad::Shape topology_shape;

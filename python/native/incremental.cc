@@ -53,7 +53,8 @@ std::vector<int> children(Incremental& own, int node) {
 }
 
 void set_parameter(Incremental& own, const std::string& name, nb::handle values) {
-  const auto flat = nb::cast<Array<double>>(nb::module_::import_("numpy").attr("ravel")(values));
+  const auto flat = nb::cast<Array<double>>(
+      nb::module_::import_("numpy").attr("ascontiguousarray")(values, "float64"));
   own.run([&](State& state) { state.set_parameter(name, {flat.data(), flat.size()}); });
 }
 

@@ -1,8 +1,4 @@
 // The commands.
-#include <atomic>
-#include <chrono>
-#include <future>
-
 #include "felsen/job.h"
 #include "python/native/bindings.h"
 
@@ -20,23 +16,13 @@ nb::object table_of(const Draws& draws) {
   return to_array(std::move(all), {draws.chains.size(), rows, draws.labels.size()});
 }
 
-// Only this thread can hear of Ctrl-C, so another does the work.
 nb::tuple run(const std::string& command, const std::string& job, const std::string& prefix,
               bool overwrite, bool resume, bool mcmctree, bool ancestors) {
   Warnings warnings;
-  std::atomic<bool> is_cancelled = false;
-  std::future<JobResults> work = std::async(std::launch::async, [&] {
-    return run_job(command, job, {}, {prefix, overwrite, resume, mcmctree, ancestors},
-                   {warnings.warn(), {}, [&] { return is_cancelled.load(); }});
+  JobResults results;
+  run_interruptibly({warnings.warn()}, [&](const Monitor& monitor) {
+    results = run_job(command, job, {}, {prefix, overwrite, resume, mcmctree, ancestors}, monitor);
   });
-  while (without_gil([&] { return work.wait_for(std::chrono::milliseconds(50)); }) !=
-         std::future_status::ready) {
-    if (PyErr_CheckSignals() == 0) continue;
-    is_cancelled = true;
-    without_gil([&] { work.wait(); });
-    throw nb::python_error();
-  }
-  const JobResults results = work.get();
   nb::list each;
   for (const auto& [text, page, draws] : results.each) {
     each.append(

@@ -17,6 +17,11 @@ using TreeState =
     std::tuple<std::vector<int>, std::vector<double>, std::vector<std::string>, std::vector<int>>;
 using Named = std::map<std::string, Array<double>>;
 
+void construct(Tree* place, const std::vector<int>& parents, const std::vector<double>& lengths,
+               const std::vector<std::string>& labels, const std::vector<int>& marks) {
+  new (place) Tree(Tree(parents, lengths, labels).with_marks(marks));
+}
+
 std::vector<Tree> all_of(TreeReader reader) {
   std::vector<Tree> trees;
   while (std::optional<Tree> tree = reader.next()) trees.push_back(*std::move(tree));
@@ -31,13 +36,26 @@ nb::tuple read_trees(const std::string& source, bool is_text) {
   }));
 }
 
+/// `given` with the names and marks of `read`, which is the same tree after Newick and the job.
+Tree as_read(const Tree& given, const Tree& read) {
+  std::vector<std::string> labels(given.root() + 1);
+  std::vector<int> marks(read.marks().size());
+  for (std::size_t i = 0; const int node : given.postorder()) {
+    labels[node] = read.labels()[i];
+    if (i < marks.size()) marks[node] = read.marks()[i];
+    ++i;
+  }
+  return Tree(given.parents(), given.lengths(), labels).with_marks(marks);
+}
+
 /// `tree` is the job's own, if its nodes are not to be numbered as Newick has them.
 nb::tuple load(const std::string& job, const std::filesystem::path& folder,
                const std::optional<Tree>& tree) {
   Warnings warnings;
   return warnings.with(without_gil([&] {
     const JobModel model = load_job(job, folder, warnings.warn());
-    const Posterior posterior(model.likelihood, tree.value_or(model.tree), model.options);
+    const Posterior posterior(model.likelihood, tree ? as_read(*tree, model.tree) : model.tree,
+                              model.options);
     try {
       if (model.options.clock) posterior.evaluate({}, false, warnings.warn());
     } catch (const InputError& error) {
@@ -47,9 +65,37 @@ nb::tuple load(const std::string& job, const std::filesystem::path& folder,
   }));
 }
 
-nb::tuple prepare(const Posterior& posterior, const Tree& tree) {
+/// Newick takes a space and an underscore for the same, and a tip's mark may be in its name.
+Tree with_names_of(const std::vector<std::string>& taxa, const Tree& tree) {
+  const auto loosened = [](std::string name) {
+    std::ranges::replace(name, ' ', '_');
+    return name;
+  };
+  Alignment named;
+  std::map<std::string, std::string> by_name;
+  for (const std::string& taxon : taxa) {
+    named.sequences.push_back({taxon});
+    by_name[taxon] = taxon;
+    by_name.emplace(loosened(taxon), taxon);
+  }
+  const Tree marked = with_marks_from_names(tree, named);
+  std::vector<std::string> labels = marked.labels();
+  for (std::string& label : labels) {
+    if (!by_name.contains(label) && !by_name.contains(loosened(label))) continue;
+    label = by_name.at(by_name.contains(label) ? label : loosened(label));
+  }
+  return Tree(marked.parents(), marked.lengths(), labels).with_marks(marked.marks());
+}
+
+nb::tuple prepare(const Posterior& posterior, const Tree& given) {
+  const Likelihood& likelihood = posterior.likelihood();
+  const Tree tree = with_names_of(likelihood.partitions()[0].patterns.taxa(), given);
   Warnings warnings;
-  return warnings.with(PreparedTree{tree, posterior.likelihood().topology(tree, warnings.warn())});
+  return warnings.with(PreparedTree{tree, likelihood.topology(tree, warnings.warn()), likelihood});
+}
+
+bool owns(const Posterior& posterior, const PreparedTree& tree) {
+  return &posterior.likelihood().partitions() == &tree.owner.partitions();
 }
 
 Parameters with_values(Parameters parameters, const Named& values) {
@@ -90,7 +136,7 @@ nb::list evaluate(const Posterior& posterior, const std::vector<const PreparedTr
   for (const auto& [name, array] : direction) {
     request.direction.value().list().push_back({name, {array.data(), array.data() + array.size()}});
   }
-  const std::vector<Evaluation> results = without_gil([&] {
+  const auto compute = [&] {
     if (posterior.parameters().find("heights")) {
       return std::vector<Evaluation>{
           posterior.at(with_values(posterior.parameters(), values.at(0))).evaluate(request)};
@@ -106,7 +152,16 @@ nb::list evaluate(const Posterior& posterior, const std::vector<const PreparedTr
     }
     if (trees.size() > 1) return posterior.likelihood().evaluate(topologies, parameters, request);
     return std::vector{posterior.likelihood().evaluate(topologies.at(0), parameters[0], request)};
-  });
+  };
+  std::vector<Evaluation> results;
+  // A short call would be slowed by another thread.
+  if (request.hessian || trees.size() > 1) {
+    run_interruptibly({}, [&](const Monitor& monitor) {
+      unless_cancelled(monitor, [&] { results = compute(); });
+    });
+  } else {
+    results = without_gil(compute);
+  }
   nb::list each;
   for (const Evaluation& result : results) {
     if (!result.error.empty())
@@ -139,8 +194,15 @@ nb::object partials_of(const Posterior& posterior, std::size_t partition) {
 void bind_trees(nb::module_& module) {
   nb::class_<Tree>(module, "Tree",
                    "A node has the number of the branch above it, and the root is last.")
-      .def(nb::init<std::vector<int>, std::vector<double>, std::vector<std::string>>(),
-           nb::arg("parents"), nb::arg("lengths"), nb::arg("labels"))
+      .def("__init__", construct, nb::arg("parents"), nb::arg("lengths"), nb::arg("labels"),
+           nb::arg("marks") = std::vector<int>())
+      .def("__repr__",
+           [](const Tree& tree) {
+             return "<Tree of " + std::to_string(tree.tip_names().size()) + " tips>";
+           })
+      .def_prop_ro(
+          "marks", [](const Tree& tree) { return to_array(tree.marks()); },
+          "For each branch, as PAML's #1, or empty.")
       .def_prop_ro(
           "parents", [](const Tree& tree) { return to_array(tree.parents()); }, "For each branch.")
       .def_prop_ro(
@@ -155,8 +217,7 @@ void bind_trees(nb::module_& module) {
              return TreeState(tree.parents(), tree.lengths(), tree.labels(), tree.marks());
            })
       .def("__setstate__", [](Tree& tree, const TreeState& state) {
-        const auto& [parents, lengths, labels, marks] = state;
-        new (&tree) Tree(Tree(parents, lengths, labels).with_marks(marks));
+        std::apply(std::bind_front(construct, &tree), state);
       });
   nb::class_<PreparedTree>(module, "Topology",
                            "A tree that has been matched to one likelihood's taxa.")
@@ -184,6 +245,7 @@ void bind_likelihood(nb::module_& module) {
           [](const Posterior& posterior) { return posterior.tree_at(posterior.parameters()); })
       .def("parameters", [](const Posterior& posterior) { return to_dict(posterior.parameters()); })
       .def("prepare", prepare)
+      .def("owns", owns)
       .def("evaluate", evaluate)
       .def("patterns", patterns_of)
       .def("partials", partials_of);

@@ -32,14 +32,8 @@ inline Monitor with_prefix(const Monitor& monitor, const std::string& name) {
 /// would stop at different steps, so with them it can only be skipped.
 inline bool unless_cancelled(const Monitor& monitor, const ProcessGroup& processes,
                              const std::function<void()>& stage) {
-  if (is_cancelled(monitor)) return false;
-  const CancellationScope scope(processes.size == 1 ? &monitor.is_cancelled : nullptr);
-  try {
-    stage();
-    return true;
-  } catch (const Cancelled&) {
-    return false;
-  }
+  return !is_cancelled(monitor) &&
+         unless_cancelled(processes.size == 1 ? monitor : Monitor(), stage);
 }
 
 }  // namespace felsen

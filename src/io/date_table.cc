@@ -22,7 +22,8 @@ class TipIndex {
 
   explicit TipIndex(const std::vector<std::string>& tips) {
     for (std::size_t i = 0; i < tips.size(); ++i) {
-      exact_.emplace(tips[i], i);
+      exact_[tips[i]] = i;
+      if (table_cell(tips[i]).starts_with('\'')) exact_.emplace("'" + tips[i], i);
       const auto [entry, is_new] = loose_.emplace(loosened(tips[i]), Match{i});
       if (!is_new) entry->second.reset();
       rewritten_.add(tips[i], i);
@@ -43,7 +44,7 @@ class TipIndex {
     return with_underscores(is_quoted ? name.substr(1, name.size() - 2) : name);
   }
 
-  std::unordered_map<std::string_view, std::size_t> exact_;
+  std::unordered_map<std::string, std::size_t> exact_;
   std::unordered_map<std::string, std::optional<Match>> loose_;
   RewrittenNames rewritten_;
 };
@@ -91,6 +92,20 @@ Table find_names(std::string_view content, const TipIndex& index) {
     best = {std::move(rows), separator, static_cast<std::size_t>(most - counts.begin()), *most};
   }
   return best;
+}
+
+/// By the tips' names or, if more are found so, by their first words, as FASTA headers have them.
+std::pair<TipIndex, Table> match_rows(std::string_view content,
+                                      const std::vector<std::string>& tips) {
+  std::vector<std::string> words;
+  for (const std::string& tip : tips) words.push_back(tip.substr(0, tip.find_first_of(" \t")));
+  std::pair<TipIndex, Table> best(TipIndex{tips}, {});
+  best.second = find_names(content, best.first);
+  if (best.second.matches >= tips.size() || places_of(words).size() < words.size()) return best;
+  TipIndex by_word(words);
+  Table table = find_names(content, by_word);
+  return table.matches > best.second.matches ? std::pair(std::move(by_word), std::move(table))
+                                             : best;
 }
 
 /// A header's cell in capitals, without a leading `#`.
@@ -261,8 +276,7 @@ DateColumn find_dates(const Text& text, const Table& table, const std::optional<
 }  // namespace
 
 DateCollector dates_from_table(Text text, const std::vector<std::string>& tips, bool are_ages) {
-  const TipIndex index(tips);
-  Table table = find_names(text.read_all(), index);
+  auto [index, table] = match_rows(text.read_all(), tips);
   if (table.matches == 0) return {tips, are_ages, text.name()};
   if (table.separator == ' ') join_words_of_dates(table);
   const std::optional<TableRow> header = take_header(table, index);

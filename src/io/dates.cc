@@ -71,6 +71,7 @@ DateRanges DateCollector::ranges(const Warn& warn) const {
     }
     ++i;
   }
+  if (named.empty()) fail("{}: there is no date for {}", source_, shown_list(tips_));
   return named;
 }
 

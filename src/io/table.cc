@@ -1,6 +1,8 @@
 #include "src/io/table.h"
 
 #include <algorithm>
+#include <iomanip>
+#include <sstream>
 
 #include "src/support/strings.h"
 
@@ -25,6 +27,13 @@ std::string take_cell(std::string_view& rest, char separator) {
   return std::string(trimmed(cell));
 }
 
+std::string inert(std::string_view text) {
+  std::string cell(text);
+  std::ranges::replace_if(cell, [](unsigned char c) { return c < ' '; }, '_');
+  // A spreadsheet would run what starts so.
+  return cell.find_first_of("=+-@") == 0 ? "'" + cell : cell;
+}
+
 }  // namespace
 
 std::vector<TableRow> split_table(std::string_view text, char separator) {
@@ -45,10 +54,14 @@ std::vector<TableRow> split_table(std::string_view text, char separator) {
 }
 
 std::string table_cell(std::string_view text) {
-  std::string cell(text);
-  std::ranges::replace_if(cell, [](unsigned char c) { return c < ' ' || c == '"'; }, '_');
-  // A spreadsheet would run what starts so.
-  return cell.find_first_of("=+-@") == 0 ? "'" + cell : cell;
+  std::string cell = inert(text);
+  std::ranges::replace(cell, '"', '_');
+  return cell;
+}
+
+std::string quoted_cell(std::string_view text) {
+  if (text.find('"') == std::string_view::npos) return inert(text);
+  return (std::ostringstream() << std::quoted(inert(text), '"', '"')).str();
 }
 
 }  // namespace felsen

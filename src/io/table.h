@@ -19,5 +19,7 @@ std::vector<TableRow> split_table(std::string_view text, char separator);
 
 /// A cell of a tab-separated file that no reader takes for more than text.
 std::string table_cell(std::string_view text);
+/// The same for readers that know quotes, so that it can keep those of the text.
+std::string quoted_cell(std::string_view text);
 
 }  // namespace felsen

@@ -55,6 +55,10 @@ JobResults run_job(std::string_view command, std::string_view job,
   if (files.prefix.empty() && (files.resumes || files.wants_mcmctree || files.wants_ancestors)) {
     fail("resume, mcmctree and ancestors need a prefix");
   }
+  if (!files.prefix.empty() &&
+      (command == "evaluate" || command == "compare" || command == "simulate")) {
+    fail("{} writes no files, so it takes no prefix", command);
+  }
   job::Job work = job::job_of(job, folder, job::needs_of(command));
   work.files = files;
   JobResults results;
@@ -70,7 +74,9 @@ JobResults run_job(std::string_view command, std::string_view job,
           }};
   if (monitor.progress) console.show_progress = monitor.progress;
   if (monitor.is_cancelled) console.is_interrupted = monitor.is_cancelled;
-  job::run(command, work, console);
+  const auto run = [&] { job::run(command, work, console); };
+  // The others finish with what they have.
+  command == "evaluate" ? void(unless_cancelled(monitor, run)) : run();
   return results;
 }
 

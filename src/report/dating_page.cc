@@ -36,6 +36,7 @@ std::string to_html(const Dating& dating, std::string_view title) {
                          [&](std::size_t draw) {
                            Parameters values = model.parameters;
                            for (const auto& [label, draws] : dating.draws) {
+                             if (label == "root_date") continue;
                              const auto [position, entry, count] = values.select(label);
                              values.list()[position].values[entry] = draws[draw];
                            }

@@ -255,7 +255,9 @@ std::string regression_figure(const Regression& regression, std::string_view x_t
                            regression.intercept + regression.slope * last};
   Axis x(70, 640);
   Axis y(340, 24);
-  x.include(regression.x);
+  // A date that is wrong by centuries stands at the edge.
+  for (const double time : regression.x)
+    x.include(std::clamp(time, 2 * first - last, 2 * last - first));
   y.include(regression.y);
   y.include(ends);
   std::string svg = columns(x, y.last, y.first, x_title) + rows(y, x, y_title);

@@ -29,7 +29,7 @@ std::string calendar_day(double date) {
 std::string limit_text(double x) { return std::isfinite(x) ? fmt::to_string(x) : "NA"; }
 
 std::string name_and_parent(const Tree& named, int node) {
-  return table_cell(named.labels()[node]) + "\t" +
+  return quoted_cell(named.labels()[node]) + "\t" +
          (node < named.root() ? named.labels()[named.parents()[node]] : "");
 }
 

@@ -76,10 +76,11 @@ void add_root_to_tip(Page& page, const JointModel& model, const std::optional<Ro
                      const std::vector<std::string>& outliers) {
   if (!line) return;
   page.add_heading("Root to tip");
-  page.add_paragraph(fmt::format(
-      "Without a clock, the distance from the root grows by {:.3g} per unit of time, with the "
-      "correlation {:.2f}.{}",
-      line->slope, line->correlation, line->has_signal() ? "" : " There is no temporal signal."));
+  page.add_paragraph(
+      fmt::format("Without a clock, the distance from the root grows by {:.3g} per {}, with the "
+                  "correlation {:.2f}.{}",
+                  line->slope, model.time_tree.value().present() ? "year" : "unit of time",
+                  line->correlation, line->has_signal() ? "" : " There is no temporal signal."));
   page.add_figure(regression_figure(
       {line->times, line->distances, tips, line->slope, line->intercept, outliers},
       model.time_tree.value().present() ? "year" : "time", "substitutions per site"));

@@ -61,6 +61,10 @@ std::string summary_of(const JointModel& model, const Parameters& values,
   std::vector<std::string> lines;
   for (std::size_t position = 1; position < values.list().size(); ++position) {
     const Parameter& own = values.list()[position];
+    if (!own.is_free() && model.table[position].role == Role::kClockRate) {
+      lines.push_back(
+          line_of(own.name, own.values[0], {}, 3, report::unit_of(model, position) + ", held"));
+    }
     if (!own.is_free() || own.values.size() > kMostEntries) continue;
     if (!own.is_list) {
       lines.push_back(

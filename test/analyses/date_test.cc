@@ -93,6 +93,71 @@ TEST(Date, GivesNoConfidentDateWithoutASignal) {
   EXPECT_THAT(error_of([&] { example.dated({.tree = example.tree}); }), says("one date"));
 }
 
+TEST(Date, SaysWhenPriorsAndDatesDisagree) {
+  Example example;
+  const auto notes_under = [&](const PosteriorOptions& model) {
+    return ::testing::PrintToString(example.dated({.tree = example.tree, .model = model}).notes);
+  };
+  const std::vector<std::string> all = example.tree.tip_names();
+  EXPECT_THAT(
+      error_of([&] { notes_under({.calibrations = {{all, {Distribution::kUniform, {1, 2}}}}}); }),
+      says("at most 2"));
+  EXPECT_THAT(error_of([&] { notes_under({.fixed = {"clock_rate"}}); }), says("no value"));
+  EXPECT_THAT(error_of([&] { notes_under({.tree_prior = TreePrior{"yule"}}); }),
+              says("one exact date"));
+  EXPECT_THAT(notes_under({.values = {{"clock_rate", {0.001}}}, .fixed = {"clock_rate"}}),
+              says("the dates alone suggest 0.00"));
+
+  example.dates.erase("maple");  // The youngest.
+  EXPECT_THAT(notes_under({.calibrations = {{all, {Distribution::kNormal, {19, 1}}}}}),
+              says("latest trusted date", "too early for 'maple'"));
+  for (int i = 0; auto& [name, range] : example.dates) range.low = range.high = 2000 + 7 * i++ % 15;
+  EXPECT_THAT(notes_under({.priors = {{"clock_rate", {Distribution::kLognormal, {-7, 6}}}}}),
+              says("no temporal signal"));
+}
+
+TEST(Date, TipsOfOneDateTakeYuleAndAKnownRate) {
+  const Tree truth = parse_tree("(((a:1,b:1):2,c:3):2,(d:4,e:4):1);");
+  std::vector<double> lengths = truth.lengths();
+  for (double& length : lengths) length *= 0.01;
+  DateRanges dates;
+  for (const std::string& name : truth.tip_names()) dates[name] = {2020, 2020};
+  const Dating dating =
+      date(make_partitions(testing::simulated(truth.with_lengths(lengths), "JC", 20'000, 1),
+                           truth.tip_names(), {{.model = Model::parse("JC")}}),
+           dates,
+           {.model = {.tree_prior = TreePrior{"yule"},
+                      .values = {{"clock_rate", {0.01}}},
+                      .fixed = {"clock_rate"}}});
+  EXPECT_TRUE(dating.has_signal);
+  EXPECT_NEAR(dating.dates.back(), 2015, 0.3);
+}
+
+TEST(Date, ItsTableGivesEachAwkwardNameItsOwnDate) {
+  Example example;
+  Dating dating = example.dated({.tree = example.tree});
+  const std::vector<std::string> names = {"-A1", "=C", "x\"1", "x_1", "first word"};
+  std::vector<std::string> labels = dating.tree.labels();
+  std::map<std::string, double> wanted;
+  for (int node = 0; wanted.size() < names.size(); ++node) {
+    if (dating.tree.is_tip(node)) wanted[labels[node] = names[wanted.size()]] = dating.dates[node];
+  }
+  dating.tree = Tree(dating.tree.parents(), dating.tree.lengths(), labels);
+  EXPECT_EQ(read_dates(testing::write_file("nodes.tsv", dates_table(dating)), names), wanted);
+  EXPECT_EQ(read_dates("data/dates.csv", {"alder Zika virus", "birch"}).at("alder Zika virus"),
+            example.dates.at("alder").low);
+}
+
+TEST(Fit, NamesATipThatLiesFarFromTheLine) {
+  const Example example;
+  Clock clock{"strict", read_dates("data/dates.csv", example.tree.tip_names())};
+  clock.dates["elm"] -= 15;
+  std::string heard;
+  fit(Likelihood(example.partitions), example.tree, {clock}, {},
+      {[&](const std::string& text) { heard += text; }});
+  EXPECT_THAT(heard, says("perhaps misdated: 'elm';"));
+}
+
 // With a rate near zero the changes say nothing, and the chain must draw from the tree prior.
 TEST(TimeChain, DrawsKingmansTreesFromIdenticalSequences) {
   constexpr int kSweeps = 20'000;

@@ -87,7 +87,12 @@ def processes():
         {"rate_matrices": shares(4, 4), "frequencies": shares(4), "rates": shares(3), **lengths},
         {"rate_matrices": shares(2, 4, 4), "frequencies": shares(2, 4), **lengths},
         {"rate_matrices": shares(7, 2, 4, 4), "frequencies": shares(4), **lengths},
-        {"rate_matrices": shares(7, 1, 4, 4), "frequencies": shares(4), "rates": shares(2), **lengths},
+        {
+            "rate_matrices": shares(7, 1, 4, 4),
+            "frequencies": shares(4),
+            "rates": shares(2),
+            **lengths,
+        },
     ]
 
 

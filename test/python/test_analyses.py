@@ -39,16 +39,20 @@ def test_many_trees_and_models_give_a_list_that_gathers_attributes():
         each = felsen.evaluate("data/dna.fasta", trees, "JC")
     wanted = felsen.Likelihood(**DNA, model="JC").value(tree=trees[:-1])
     assert_allclose(each.log_likelihood, [*wanted, np.nan])
+    assert each.error[:-1] == [None] * len(wanted)
 
 
 def test_dates_may_be_a_dict():
     with open("data/dates.csv") as table:
-        dates = {row["name"]: datetime.date.fromisoformat(row["date"]) for row in csv.DictReader(table)}
+        dates = {
+            row["name"]: datetime.date.fromisoformat(row["date"]) for row in csv.DictReader(table)
+        }
     given = {"tree": "data/dated.nwk", "seed": 1}
     dated = felsen.date("data/dated.fasta", dates, **given)
     assert dated.json == felsen.date("data/dated.fasta", "data/dates.csv", **given).json
     dates.update(alder=None, birch=(2006.5, 2007.25))
-    dated = felsen.date("data/dated.fasta", dates, **given)
+    with pytest.warns(felsen.FelsenWarning, match="alder"):
+        dated = felsen.date("data/dated.fasta", dates, **given)
     low, high = dated.intervals["root_date"]
     assert low < 1999.3 < high
     assert 2006.5 < dated.tip_dates["birch"] < 2007.25 and abs(dated.tip_dates["alder"] - 2012) < 3
@@ -68,6 +72,13 @@ def test_ctrl_c_ends_an_analysis_that_would_run_for_days():
     threading.Timer(0.3, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         felsen.sample(**DNA, model="GTR+G4", warmup=10**6, draws=1)
+
+
+def test_ctrl_c_ends_a_batch_of_hessians():
+    likelihood = felsen.Likelihood("data/gene.fasta", "data/gene.nwk", "GY94+M8")
+    threading.Timer(0.3, _thread.interrupt_main).start()
+    with pytest.raises(KeyboardInterrupt):
+        likelihood.hessian(tree=[likelihood.topology()] * 10_000)
 
 
 @pytest.mark.filterwarnings("ignore::felsen.FelsenWarning")

@@ -6,6 +6,7 @@ import runpy
 import jax
 import jax.numpy as jnp
 import numpy as np
+import pandas
 import plain
 import pytest
 from numpy.testing import assert_allclose
@@ -36,7 +37,9 @@ def scanned(f, at):
 
 
 def looped(f, at):
-    return jax.lax.while_loop(lambda s: s[0] < 3, lambda s: (s[0] + 1, climbed(f, s[1])), (0, at))[1]
+    return jax.lax.while_loop(lambda s: s[0] < 3, lambda s: (s[0] + 1, climbed(f, s[1])), (0, at))[
+        1
+    ]
 
 
 TRANSFORMS = {
@@ -58,7 +61,9 @@ TRANSFORMS = {
 
 
 def assert_same(ours, wanted, tolerance=1e-8):
-    jax.tree.map(lambda a, b: assert_allclose(a, b, tolerance, tolerance, strict=True), ours, wanted)
+    jax.tree.map(
+        lambda a, b: assert_allclose(a, b, tolerance, tolerance, strict=True), ours, wanted
+    )
 
 
 @pytest.mark.parametrize("name", TRANSFORMS)
@@ -72,7 +77,9 @@ def test_transforms_agree_with_plain_pruning(name):
 @pytest.mark.parametrize("given", plain.processes())
 def test_a_process_of_one_s_own_agrees_to_second_order(given):
     pruning = felsen.jax.pruning(LIKELIHOOD)
-    both = jax.jit(lambda f: jax.jvp(jax.value_and_grad(f), (given,), (along(given),)), static_argnums=0)
+    both = jax.jit(
+        lambda f: jax.jvp(jax.value_and_grad(f), (given,), (along(given),)), static_argnums=0
+    )
     assert_same(both(lambda x: pruning(**x)), both(plain.pruning(jnp)))
 
 
@@ -85,7 +92,9 @@ def test_nested_functions_capture_a_mapped_topology():
         return jax.jit(lambda at: jax.value_and_grad(scanned, 1)(inner, at))(AT)
 
     mapped = jax.vmap(outer)(np.stack([own.array for own in topologies]))
-    wanted = jax.jit(jax.value_and_grad(scanned, 1), static_argnums=0)(plain.gtr(jnp, topologies[2].tree), AT)
+    wanted = jax.jit(jax.value_and_grad(scanned, 1), static_argnums=0)(
+        plain.gtr(jnp, topologies[2].tree), AT
+    )
     assert_same(jax.tree.map(lambda x: x[2], mapped), wanted)
     assert_same(OURS(AT, topologies[1]), plain.gtr(jnp, topologies[1].tree)(AT))
 
@@ -128,7 +137,31 @@ def test_extreme_values_give_no_error(model):
             assert both({**likelihood.parameters, name: np.full_like(own, extreme)})[0] < 0
 
 
+def test_a_prior_rules_out_heights_that_are_not_in_order():
+    dated = felsen.Likelihood(
+        "data/dated.fasta",
+        "data/dated.nwk",
+        "JC",
+        dates="data/dates.csv",
+        tree_prior={"model": "coalescent"},
+    )
+    prior, at = felsen.jax.log_prior(dated), dated.parameters
+    assert np.isfinite(jax.hessian(prior)(at)["clock_rate"]["heights"]).all()
+    assert prior({"heights": at["heights"][::-1]}) == -np.inf
+
+
+def test_pandas_objects_are_read_whole():
+    table = pandas.read_csv("data/dates.csv", index_col=0)
+    sequences = pandas.Series(felsen.simulate("data/dated.nwk", "JC", 20, seed=1))
+    wanted = felsen.Likelihood(dict(sequences), "data/dated.nwk", "JC", dates="data/dates.csv")()
+    with pandas.option_context("display.max_rows", 4):
+        for dates in (table, table["date"], pandas.to_datetime(table["date"])):
+            assert felsen.Likelihood(sequences, "data/dated.nwk", "JC", dates=dates)() == wanted
+
+
 def test_errors_name_their_cause():
+    with pytest.raises(ValueError, match="real"):
+        jax.jit(OURS)({"rates": AT["rates"] + 1j})
     with pytest.raises(ValueError, match=r"rates must have the shape \(6,\), and has \(5,\)"):
         jax.jit(OURS)({"rates": np.ones(5)})
     with pytest.raises(ValueError, match="transitions must have the shape"):

@@ -1,9 +1,13 @@
 """`Likelihood`, against plain pruning and finite differences."""
 
+import contextlib
 import io
 import multiprocessing
 import pickle
+import re
 import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -42,7 +46,9 @@ def test_derivatives_are_those_of_differences(make):
     random = np.random.default_rng(1)
     direction = {name: own * random.uniform(-0.1, 0.1, own.shape) for name, own in at.items()}
     ahead, behind = (likelihood.value_and_gradient(moved(at, direction, h)) for h in (1e-5, -1e-5))
-    assert_allclose(flat(likelihood.gradient(at)) @ flat(direction), (ahead[0] - behind[0]) / 2e-5, 1e-6)
+    assert_allclose(
+        flat(likelihood.gradient(at)) @ flat(direction), (ahead[0] - behind[0]) / 2e-5, 1e-6
+    )
     product = flat(likelihood.hvp(at, direction))
     assert_allclose(product, (flat(ahead[1]) - flat(behind[1])) / 2e-5, 1e-5, 1e-6)
     labels, matrix = likelihood.hessian()
@@ -77,6 +83,8 @@ def test_every_form_of_the_inputs_gives_one_value(tmp_path):
         tmp_path / "a.fasta",
         {"path": tmp_path / "a.fasta", "type": "dna"},
         (names, characters),
+        list(plain.SEQUENCES.items()),
+        io.StringIO(fasta),
         (names, characters.astype("S1")),
         AlignIO.read(io.StringIO(fasta), "fasta"),
         Align.read(io.StringIO(fasta), "fasta"),
@@ -98,7 +106,8 @@ def test_every_form_of_the_inputs_gives_one_value(tmp_path):
     ]:
         assert_allclose(plain.likelihood(tree).value(), wanted, rtol=1e-14)
         assert_allclose(plain.likelihood(plain.TREES[1]).value(tree=tree), wanted, rtol=1e-14)
-        evaluated = felsen.evaluate(plain.SEQUENCES, tree, plain.MODEL)
+        with pytest.warns(match="unlike yours") if tree is arrays else contextlib.nullcontext():
+            evaluated = felsen.evaluate(plain.SEQUENCES, tree, plain.MODEL)
         assert_allclose(evaluated.log_likelihood, wanted, rtol=1e-14)
     assert plain.likelihood(arrays).parameters["branch_lengths"].tolist() == arrays["lengths"]
 
@@ -115,6 +124,12 @@ def test_every_form_of_the_inputs_gives_one_value(tmp_path):
         (lambda own: own.value(tree="((a:1,b:1):1,x:1);"), "x"),
         (lambda own: own.value(tree=["(a:1,b:1,c:1,d:1,e:1);", "(a,b,c,d,e);"]), "branch_lengths"),
         (lambda own: own.incremental().set_length(99, 1), "99"),
+        (lambda own: own.value(np.ones(7)), "dict"),
+        (lambda own: own.value(tree=3), "no tree"),
+        (lambda own: felsen.Likelihood({"a": None}, "(a,b);", "JC"), "sequence a"),
+        (lambda own: felsen.Likelihood(np.eye(2, dtype=int), "(0:1,1:1);", "LG"), "dna|DNA"),
+        (lambda own: felsen.search(plain.SEQUENCES, boostrap=2), "bootstrap"),
+        (lambda own: plain.likelihood(parameters={"rates": np.nan}), "parameters"),
         (lambda own: own.patterns(1), "partition"),
         (lambda own: plain.likelihood("((a,b);"), "line 1|:1"),
         (lambda own: plain.likelihood(thread=2), "threads"),
@@ -124,6 +139,36 @@ def test_every_form_of_the_inputs_gives_one_value(tmp_path):
 def test_bad_input_is_a_value_error_with_its_place(call, message):
     with pytest.raises(ValueError, match=message):
         call(plain.likelihood())
+
+
+def test_marks_and_underscores_survive_other_readers():
+    text = "(((a_1:0.1,b:0.2)#1:0.1,c:0.1):0.1,(d:0.1,e:0.3)$1:0.2,f#1:0.1);"
+    codons = felsen.simulate(re.sub("[#$]1", "", text), "GY94{0.3,2}+FQ", 20, seed=1)
+    keys = {"model": {"substitution": "GY94", "selection": "branch", "omega": [0.2, 3]}}
+    likelihood = felsen.Likelihood(codons, text, **keys)
+    assert likelihood.tree.marks.sum() == 5
+    for tree in [
+        text,
+        dendropy.Tree.get(data=text, schema="newick"),
+        Phylo.read(io.StringIO(text), "newick"),
+    ]:
+        assert likelihood(tree=tree) == likelihood()
+        assert_allclose(felsen.Likelihood(codons, tree, **keys)(), likelihood(), rtol=1e-14)
+
+
+def test_a_topology_of_another_likelihood_is_made_anew():
+    other = plain.likelihood(plain.TREES[2])
+    assert_allclose(plain.likelihood().value(tree=other.topology()), other(), rtol=1e-14)
+
+
+def test_python_may_exit_while_a_daemon_thread_computes():
+    code = f"""import sys, threading, time
+sys.path = {sys.path}
+import plain
+own = plain.likelihood()
+threading.Thread(target=lambda: [own.gradient() for _ in range(10**8)], daemon=True).start()
+time.sleep(0.1)"""
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
 def test_a_warning_points_at_the_caller():
@@ -153,7 +198,7 @@ def test_a_pickle_finds_its_files_and_notices_a_change(tmp_path, monkeypatch):
     changed = tmp_path / "dna.fasta"
     changed.write_text(changed.read_text().replace("A", "C", 1))
     with pytest.raises(ValueError, match="changed"):
-        pickle.loads(saved)
+        pickle.loads(saved).value()
 
 
 def test_the_incremental_likelihood_follows_a_fresh_one():

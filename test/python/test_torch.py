@@ -1,5 +1,6 @@
 """felsen.torch under autograd and torch.func, against pruning written plainly in PyTorch."""
 
+import pickle
 import runpy
 
 import numpy as np
@@ -76,6 +77,10 @@ def test_gradcheck_and_gradgradcheck(f, at):
     assert torch.autograd.gradgradcheck(of_list, inputs, check_fwd_over_rev=True)
 
 
+def test_a_function_can_be_pickled():
+    assert pickle.loads(pickle.dumps(OURS))(AT) == OURS(AT)
+
+
 def test_topologies_are_mapped_over():
     topologies = [LIKELIHOOD.topology(tree) for tree in plain.TREES]
     stacked = torch.tensor(np.stack([own.array for own in topologies]))
@@ -88,7 +93,12 @@ def test_float32_is_computed_in_double():
     value = OURS({"rates": rates})
     value.backward()
     wanted, gradient = LIKELIHOOD.value_and_gradient({"rates": rates.detach()})
-    assert_close((value, rates.grad), (torch.tensor(wanted), torch.tensor(gradient["rates"]).float()), rtol=0, atol=0)
+    assert_close(
+        (value, rates.grad),
+        (torch.tensor(wanted), torch.tensor(gradient["rates"]).float()),
+        rtol=0,
+        atol=0,
+    )
 
 
 def test_bad_input_is_an_error_or_minus_infinity():
@@ -96,7 +106,11 @@ def test_bad_input_is_an_error_or_minus_infinity():
     with pytest.raises(ValueError, match="frequencies must have the shape"):
         OURS({"frequencies": torch.ones(3)})
     for outer in (func.jacfwd, func.jacrev):
-        for inner in (func.hessian(OURS), func.jacrev(func.grad(OURS)), func.jacfwd(func.jacfwd(OURS))):
+        for inner in (
+            func.hessian(OURS),
+            func.jacrev(func.grad(OURS)),
+            func.jacfwd(func.jacfwd(OURS)),
+        ):
             with pytest.raises(NotImplementedError, match="second"):
                 outer(inner)({"rates": AT["rates"]})
 

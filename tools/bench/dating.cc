@@ -154,16 +154,18 @@ bool names_a_wrong_date(const Outbreak& outbreak, double unit, std::uint64_t mos
 }
 
 void report_errors(const Kind& kind, int outbreaks) {
-  std::array<int, 5> counts{};
+  std::array<int, 6> counts{};
   Errors own;
   Errors peer;
   for (int i = 0; i < outbreaks; ++i) {
     Random random{static_cast<std::uint64_t>(i)};
     const Outbreak outbreak = simulate_outbreak(kind, random);
     const Dating dating = outbreak.dated(outbreak.dates);
-    const std::array holds = {dating.intervals.at("clock_rate")[0].contains(kind.rate),
+    const std::array holds = {dating.has_signal,
+                              dating.intervals.at("clock_rate")[0].contains(kind.rate),
                               dating.date_intervals.back().contains(outbreak.root_date),
-                              !dating.outliers.empty(), names_a_wrong_date(outbreak, 10, 3, random),
+                              !dating.outliers.empty(),
+                              names_a_wrong_date(outbreak, 10, 3, random),
                               names_a_wrong_date(outbreak, 1, 9, random)};
     std::ranges::transform(counts, holds, counts.begin(), std::plus());
     own.add(dating.posterior.parameters()["clock_rate"][0], dating.dates.back(), kind, outbreak);
@@ -201,10 +203,11 @@ void report_dating_times(
 void report_dating_errors(int outbreaks) {
   if (outbreaks == 0) return;
   fmt::print(
-      "\n| of {} outbreaks | the rate is covered | the root's date is | clean, with an outlier "
+      "\n| of {} outbreaks | with signal | the rate is covered | the root's date is | clean, with "
+      "an outlier "
       "| a wrong decade is named | a wrong last digit is | the rate's median error | TreeTime's "
       "| the root's, years | TreeTime's | its results |\n"
-      "| --- | --- | --- | --- | --- | --- | --- | --- | --- | --- | --- |\n",
+      "| --- | --- | --- | --- | --- | --- | --- | --- | --- | --- | --- | --- |\n",
       outbreaks);
   report_errors({"few mutations", 100, 2, 3, 1000, 0.001}, outbreaks);
   report_errors({"many mutations", 40, 12, 4, 1500, 0.005}, outbreaks);

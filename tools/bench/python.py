@@ -24,7 +24,7 @@ TURNS = 41
 
 
 def plain_pruning(likelihood: felsen.Likelihood) -> Callable[[Any], jax.Array]:
-    """Unrolled over the tree, and without rescaling or the gamma's derivative, all in its favour."""
+    """In its favour, it is unrolled, and has neither rescaling nor the gamma's derivative."""
     patterns, tree = likelihood.patterns(), likelihood.tree
     tips = dict(zip(patterns.taxa, patterns.partials, strict=True))
 

@@ -70,7 +70,7 @@ std::string summary;
 /// The warnings may have left the screen, so it ends with the start of the first few.
 void show_summary() {
   constexpr std::size_t kMostShown = 3;
-  constexpr std::size_t kWidth = 100;
+  constexpr std::size_t kWidth = 180;
   if (summary.empty()) return;
   for (std::size_t i = 0; i < std::min(warnings.size(), kMostShown); ++i) {
     const std::size_t end =

@@ -5,6 +5,7 @@
 
 #include "felsen/catalog.h"
 #include "felsen/search.h"
+#include "src/analyses/date/cautions.h"
 #include "src/analyses/date/estimates.h"
 #include "src/analyses/date/regression.h"
 #include "src/analyses/date/root.h"
@@ -17,10 +18,6 @@
 
 namespace felsen {
 namespace {
-
-/// A rate whose interval spans a larger factor says next to nothing.
-constexpr double kWidestRates = 10;
-constexpr double kFewestEffectiveDraws = 50;
 
 std::vector<Partition> with_usual_models(std::vector<Partition> partitions) {
   for (Partition& own : partitions) {
@@ -83,7 +80,7 @@ Fit fit_models(const Likelihood& likelihood, const RoughFit& rough, PosteriorOpt
              {.is_cancelled = monitor.is_cancelled});
 }
 
-void name_tips(const TimeStart& start, const DateRanges& dates, Dating& dating, const Warn& warn) {
+void name_tips(const TimeStart& start, Dating& dating) {
   const std::vector<std::string>& taxa =
       dating.posterior.likelihood().partitions()[0].patterns.taxa();
   const auto places = places_of(taxa);
@@ -93,13 +90,7 @@ void name_tips(const TimeStart& start, const DateRanges& dates, Dating& dating, 
     const auto& [dated, is_free] = start.tips[places.at(name)];
     if (is_free || dated.value().low < dated.value().high)
       dating.tip_dates[name] = dating.dates[node];
-    if (!is_free || !dated) continue;
-    dating.outliers.push_back(name);
-    tell(warn,
-         "the sequences contradict the date {:.2f} of {}, which is set aside; they give {:.2f}, "
-         "from {:.2f} to {:.2f}",
-         (dates.at(name).low + dates.at(name).high) / 2, name, dating.dates[node],
-         dating.date_intervals[node].low, dating.date_intervals[node].high);
+    if (is_free && dated) dating.outliers.push_back(name);
   }
 }
 
@@ -115,71 +106,14 @@ void add_root_to_tip(const Tree& unclocked, const DateRanges& dates,
                        [&](const std::string& name) { return dates.contains(name); });
 }
 
-/// Whether a prior or a fixed value sets the scale of time.
-bool has_scale(const PosteriorOptions& options) {
-  const std::string rate = declare_clock_rate().name;
-  return !options.calibrations.empty() || std::ranges::count(options.fixed, rate) > 0 ||
-         std::ranges::count(options.priors, rate, &decltype(options.priors)::value_type::first) > 0;
-}
-
-/// It must be so without many dates being set aside.
-bool is_rate_bounded(const Dating& dating) {
-  const Interval rates = dating.intervals.at(declare_clock_rate().name)[0];
-  return rates.high < kWidestRates * rates.low &&
-         4 * dating.outliers.size() < dating.dated_tips.size();
-}
-
-void add_cautions(double effective_size, Dating& dating, const Monitor& monitor) {
-  const auto note = [&](const std::string& text) {
-    tell(monitor.warn, "{}", text);
-    dating.notes.push_back(to_upper(text.front()) + text.substr(1) + ".");
-  };
-  if (!dating.has_signal) {
-    dating.date_intervals.back().low = -kInfinity;
-    note(
-        "the dates show no temporal signal, so the rate and all estimates of time are guesses; "
-        "give a prior on clock_rate");
-  }
-  if (is_cancelled(monitor)) {
-    note("the run was interrupted, and its estimates are rough");
-  } else if (dating.has_signal && !(effective_size >= kFewestEffectiveDraws)) {
-    note(
-        fmt::format("the chain has mixed poorly, with {:.0f} effective draws, so the intervals may "
-                    "be too narrow",
-                    effective_size));
-  }
-}
-
-void require_dates(const Likelihood& likelihood, const DateRanges& dates,
-                   const PosteriorOptions& model) {
-  const std::vector<std::string>& taxa = likelihood.partitions()[0].patterns.taxa();
-  if (taxa.size() < 3) fail("date needs three sequences or more");
-  if (WholeLikelihood::of(likelihood)->uses_marks())
-    fail("date takes no model with marked branches");
-  Interval middles{kInfinity, -kInfinity};
-  for (const std::string& name : taxa) {
-    const auto own = dates.find(name);
-    if (own == dates.end()) continue;
-    const auto [low, high] = own->second;
-    if (!(low <= high && std::isfinite(high - low)))
-      fail("the dates of {} are no range", shown(name));
-    middles = {std::min(middles.low, (low + high) / 2), std::max(middles.high, (low + high) / 2)};
-  }
-  if (middles.low > middles.high) fail("no tip has a date");
-  if (middles.low == middles.high && !has_scale(model)) {
-    fail(
-        "all tips have one date, so rate and time cannot be told apart; give a prior on "
-        "clock_rate, or a calibration");
-  }
-}
-
 }  // namespace
 
 Dating date(const std::vector<Partition>& partitions, const DateRanges& dates,
             const DateOptions& options, const Monitor& monitor) {
   Likelihood likelihood(with_usual_models(partitions), options.engine);
   PosteriorOptions model = with_clock(options.model);
-  require_dates(likelihood, dates, model);
+  const Interval middles = require_dates(likelihood, dates, model);
+  warn_of_dates(likelihood.partitions()[0].patterns.taxa(), dates, monitor.warn);
   const PosteriorOptions of_models = without_clock(model, likelihood);
   std::optional<Tree> tree = options.tree;
   if (options.root.kind == Rooting::kKeep && (!tree || tree->children(tree->root()).size() != 2)) {
@@ -198,32 +132,49 @@ Dating date(const std::vector<Partition>& partitions, const DateRanges& dates,
   show_progress(monitor, "fitting the lengths");
   const RoughFit rough = rough_fit(likelihood, *tree, of_models, Effort::kNearestPeak, monitor);
   const Fit models = fit_models(likelihood, rough, of_models, monitor);
-  const Tree unclocked = rooted_as_fitted(rough.tree, options.root, dates);
-
   const bool moves_root = options.root.kind == Rooting::kBest;
-  const TimeStart start =
-      survey(likelihood, first_start(likelihood, unclocked, rough.parameters, dates, model),
-             moves_root, Random{options.seed, 0}.bits(), monitor);
-  TimeChain chain(likelihood, start, moves_root, Random{options.seed, 1}.bits());
-  TimeDraws draws = draw_times(chain, monitor);
-  const double effective_size = draws.effective_size;
-  Dating dating = summarize_times(chain, start, std::move(draws),
-                                  starting_from(models.parameters, likelihood, model));
+  const bool has_one_date = middles.low == middles.high;
+  const Tree unclocked = rooted_as_fitted(
+      rough.tree, moves_root && has_one_date ? Rooting{Rooting::kMidpoint} : options.root, dates);
+  // Of dates that mean nothing, those that the survey keeps would look right. So the test sets
+  // aside no more than the regression itself does.
+  const std::vector<double> given = middle_dates(unclocked, dates);
+  const std::vector<double> on_line = trusted_times(unclocked, given, false);
+  DatingFacts facts{.has_sloping_line =
+                        !has_one_date &&
+                        beats_shuffled_times(unclocked, on_line, moves_root, options.seed)};
+
+  const auto run = [&](bool doubts_dates) {
+    TimeStart start = first_start(likelihood, unclocked, rough.parameters, dates,
+                                  doubts_dates ? on_line : usual_times(given), model);
+    if (doubts_dates)
+      start = survey(likelihood, start, moves_root, Random{options.seed, 0}.bits(), monitor);
+    TimeChain chain(likelihood, start, moves_root, Random{options.seed, 1}.bits());
+    TimeDraws draws = draw_times(chain, monitor);
+    facts = {draws.effective_size, start.present, start.present - chain.state().latest,
+             facts.has_sloping_line};
+    Dating found = summarize_times(chain, start, std::move(draws),
+                                   starting_from(models.parameters, likelihood, model));
+    name_tips(start, found);
+    return found;
+  };
+  Dating dating = run(!has_one_date);
+  const bool has_signal =
+      is_rate_bounded(dating, regress(unclocked, given).times.size()) &&
+      (facts.has_sloping_line ||
+       has_scale(model, dating.posterior.parameters()[declare_clock_rate().name][0]));
+  // Without a signal the sequences cannot speak against many dates, so only far ones stay aside.
+  if (!has_signal && dating.outliers.size() > 1) dating = run(false);
+  dating.has_signal = has_signal;
+
   for (std::size_t i = 0; i < partitions.size(); ++i) {
     if (partitions[i].model.is_to_be_chosen()) dating.defaulted.push_back(i);
   }
   add_intervals_of_models(models, dating);
-  name_tips(start, dates, dating, monitor.warn);
   DateRanges trusted = dates;
   for (const std::string& name : dating.outliers) trusted.erase(name);
   add_root_to_tip(unclocked, dates, middle_dates(unclocked, trusted), dating);
-  // Of dates that mean nothing, those that are kept would look right. So the test sets aside no
-  // more than the regression itself does.
-  const std::vector<double> times = trusted_times(unclocked, middle_dates(unclocked, dates), false);
-  dating.has_signal =
-      has_scale(model) ||
-      (is_rate_bounded(dating) && beats_shuffled_times(unclocked, times, moves_root, options.seed));
-  add_cautions(effective_size, dating, monitor);
+  add_cautions(facts, dates, options, dating, monitor);
   return dating;
 }
 

@@ -96,6 +96,8 @@ Dating summarize_times(const TimeChain& chain, const TimeStart& start, TimeDraws
     intervals[model.heights().name].push_back(
         {youngest - date_intervals[node].high, youngest - date_intervals[node].low});
   }
+  std::vector<double>& root_dates = draws.entries["root_date"];
+  for (const double height : draws.heights.back()) root_dates.push_back(start.present - height);
   Tree tree = model.tree;
   return {std::move(model).finish(), std::move(tree),           std::move(substitutions),
           std::move(dates),          std::move(date_intervals), std::move(intervals),

@@ -156,9 +156,13 @@ BranchPoint best_root(const Tree& tree, const std::vector<double>& times) {
   return best;
 }
 
+std::vector<double> usual_times(const std::vector<double>& times) {
+  return without_far(times, times);
+}
+
 std::vector<double> trusted_times(const Tree& tree, const std::vector<double>& times,
                                   bool moves_root) {
-  const std::vector<double> usual = without_far(times, times);
+  const std::vector<double> usual = usual_times(times);
   const std::array candidates = {robust_residuals(tree, times, times, moves_root),
                                  robust_residuals(tree, times, usual, moves_root)};
   const double reach = std::min(Scatter(candidates[0]).reach, Scatter(candidates[1]).reach);
@@ -170,6 +174,20 @@ std::vector<double> trusted_times(const Tree& tree, const std::vector<double>& t
   };
   const std::vector<double>& best = *std::ranges::min_element(candidates, {}, loss_of);
   return best.empty() ? usual : without_far(times, best);
+}
+
+std::vector<std::size_t> far_points(const RootToTip& line) {
+  const auto count = static_cast<int>(line.times.size());
+  std::vector<std::string> names;
+  for (int i = 0; i < count; ++i) names.push_back(std::to_string(i));
+  std::vector<double> times = line.times;
+  times.push_back(std::nan(""));
+  times = trusted_times(Tree(std::vector(count, count), line.distances, names), times, false);
+  std::vector<std::size_t> far;
+  for (int i = 0; i < count; ++i) {
+    if (std::isnan(times[i])) far.push_back(i);
+  }
+  return far;
 }
 
 bool beats_shuffled_times(const Tree& tree, const std::vector<double>& times, bool moves_root,

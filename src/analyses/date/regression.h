@@ -12,11 +12,17 @@ namespace felsen {
 /// For each node: the middle of its dates, or NaN if it has none.
 std::vector<double> middle_dates(const Tree& tree, const DateRanges& dates);
 
+/// `times` without those that lie far from the rest.
+std::vector<double> usual_times(const std::vector<double>& times);
+
 /// `times` without the tips that lie far from the line of the others. One wrong date can have any
 /// leverage, so a second line starts without the dates that lie far from the rest, and the better
 /// wins.
 std::vector<double> trusted_times(const Tree& tree, const std::vector<double>& times,
                                   bool moves_root);
+
+/// The same test for the points of a line: the places of those that are far.
+std::vector<std::size_t> far_points(const RootToTip& line);
 
 /// Of the roots for which the line rises, that of least squares. Else it is the midpoint.
 BranchPoint best_root(const Tree& tree, const std::vector<double>& times);

@@ -17,7 +17,7 @@ constexpr int kSweepsPerGrid = 50;
 constexpr int kSurveyWarmUp = 300;
 constexpr int kSurvey = 200;
 /// The prior share of wrong dates. It starts high, so that the tree is not bent to fit one.
-constexpr double kDoubt = 0.002;
+constexpr double kDoubt = 0.0005;
 constexpr double kFirstDoubt = 1;
 constexpr int kWarmUp = 150;
 constexpr std::size_t kDraws = 400;
@@ -86,8 +86,8 @@ void keep_every_other(List& list) {
 }  // namespace
 
 TimeStart first_start(const Likelihood& likelihood, const Tree& tree, const Parameters& of_models,
-                      const DateRanges& dates, PosteriorOptions model) {
-  const std::vector<double> times = trusted_times(tree, middle_dates(tree, dates), false);
+                      const DateRanges& dates, const std::vector<double>& times,
+                      PosteriorOptions model) {
   const std::vector<double> depths = depths_of(tree, tree.lengths());
   const RootToTip line = regress(tree, times);
   const auto [first, last] = std::ranges::minmax(line.times);

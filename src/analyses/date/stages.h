@@ -5,10 +5,11 @@
 
 namespace felsen {
 
-/// From the regression on a rooted tree, whose lengths are in substitutions. Tips that lie far from
-/// it start free. `model` must have a clock and a tree prior.
+/// From the regression on a rooted tree, whose lengths are in substitutions. A tip starts free if
+/// its node has NaN in `times`. `model` must have a clock and a tree prior.
 TimeStart first_start(const Likelihood& likelihood, const Tree& tree, const Parameters& of_models,
-                      const DateRanges& dates, PosteriorOptions model);
+                      const DateRanges& dates, const std::vector<double>& times,
+                      PosteriorOptions model);
 
 /// Lets each date be wrong, and returns the state that it reaches. There just the tips are free
 /// whose dates are more likely wrong than not, or unknown.

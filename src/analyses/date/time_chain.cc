@@ -5,6 +5,7 @@
 #include "src/analyses/date/tree_moves.h"
 #include "src/analyses/fit/start.h"
 #include "src/analyses/sample/default_priors.h"
+#include "src/support/fail.h"
 
 namespace felsen {
 namespace {
@@ -33,6 +34,25 @@ JointModel with_priors(JointModel model) {
   move_into_ranges(model);
   add_default_priors(model);
   return model;
+}
+
+/// No node can lie below the tips that are bound to their dates, or below another's calibration.
+void require_room(const TimeState& state) {
+  std::vector<double> floors(state.genealogy.nodes.size());
+  for (std::size_t tip = 0; tip < state.tips.size(); ++tip) {
+    if (!state.tips[tip].is_free) floors[tip] = state.tips[tip].dated.value().low;
+  }
+  for (const int node : state.genealogy.inner_nodes()) {
+    const auto [a, b] = state.genealogy.nodes[node].children;
+    Interval room{std::max(floors[a], floors[b])};
+    for (const Distribution& calibration : state.calibrations[node])
+      room = room & calibration.support();
+    if (!(room.low < room.high)) {
+      fail("calibrations: a node's height must be at most {:.6g}, but also at least {:.6g}",
+           room.high, room.low);
+    }
+    floors[node] = room.low;
+  }
 }
 
 }  // namespace
@@ -73,6 +93,7 @@ TimeChain::TimeChain(const Likelihood& likelihood, const TimeStart& start, bool 
       moves_root_ = false;
     }
   }
+  require_room(state_);
   if (!moves_root_) held[genealogy.nodes.back().children[0]] = true;
   polytomies_ = genealogy.find_polytomies(held);
   regrid();
@@ -84,6 +105,7 @@ void TimeChain::regrid() {
 }
 
 void TimeChain::sweep(bool adapts, double doubt) {
+  if (doubt > 0 && !state_.sampling) state_.sampling.emplace(state_.tips);
   move_heights(state_);
   for (const std::vector<int>& polytomy : polytomies_) move_within(polytomy, state_);
   for (int i = 0; moves_root_ && i < kRootMoves; ++i) move_root(state_);

@@ -36,6 +36,20 @@ struct TipTime {
   bool is_free = false;
 };
 
+/// When tips tend to be sampled. A date far from all others is more likely a slip than a sample,
+/// and the true date behind a slip is more likely among them.
+class SamplingTimes {
+ public:
+  explicit SamplingTimes(const std::vector<TipTime>& tips);
+  /// But for a constant: the inverse cube of the distance to the few nearest dates.
+  double log_density(double height) const;
+
+ private:
+  std::vector<double> heights_;
+  std::ptrdiff_t neighbours_;
+  double least_distance_;
+};
+
 struct TimeState {
   double log_likelihood(int node) const {
     return clock.log_likelihood(genealogy.nodes[node].changes, genealogy.duration(node));
@@ -59,6 +73,8 @@ struct TimeState {
   BinnedPrior prior;
   BinnedPrior::Tables tables;
   Random random;
+  /// While dates are doubted, it weighs the heights of the tips that have one.
+  std::optional<SamplingTimes> sampling;
 };
 
 }  // namespace felsen

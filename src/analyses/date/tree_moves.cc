@@ -12,7 +12,11 @@ using Node = Genealogy::Node;
 /// Of all that depends on one node's height, but the tree prior.
 double log_density_around(int node, const TimeState& state) {
   const Genealogy& genealogy = state.genealogy;
-  if (node < genealogy.tips()) return state.log_likelihood(node);
+  if (node < genealogy.tips()) {
+    const bool is_weighed = state.sampling && state.tips[node].dated;
+    return state.log_likelihood(node) +
+           (is_weighed ? state.sampling->log_density(genealogy.nodes[node].height) : 0);
+  }
   const auto [a, b] = genealogy.nodes[node].children;
   const double others =
       node == genealogy.root() ? 0 : state.log_likelihood(b) + state.log_likelihood(node);

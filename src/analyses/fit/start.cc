@@ -4,9 +4,11 @@
 #include <numeric>
 #include <set>
 
+#include "src/analyses/date/regression.h"
 #include "src/analyses/fit/start_lengths.h"
 #include "src/phylo/lengths.h"
 #include "src/support/fail.h"
+#include "src/support/strings.h"
 
 namespace felsen {
 namespace {
@@ -75,6 +77,16 @@ void leave_plateaus(JointModel& model) {
   }
 }
 
+void warn_of_far_tips(const RootToTip& line, const Tree& tree, const Warn& warn) {
+  const std::vector<std::string> tips = tree.tip_names();
+  std::vector<std::string> far;
+  for (const std::size_t i : far_points(line)) far.push_back(tips[i]);
+  if (far.empty()) return;
+  tell(warn,
+       "far from the root-to-tip line, so perhaps misdated: {}; felsen date sets wrong dates aside",
+       shown_list(far));
+}
+
 }  // namespace
 
 void move_into_ranges(JointModel& model) {
@@ -108,6 +120,7 @@ std::optional<RootToTip> choose_start(JointModel& model, const Monitor& monitor)
   std::optional<RootToTip> line;
   if (model.time_tree) {
     line = choose_times(model, monitor);
+    if (line && model.time_tree->present()) warn_of_far_tips(*line, model.tree, monitor.warn);
   } else {
     choose_lengths(model, monitor);
   }
