@@ -25,12 +25,6 @@ bool is_in_domain(Parameter parameter, const Value& x) {
   return true;
 }
 
-/// The likelihood sees this in its lengths, but a tree prior does not.
-bool are_in_order(const Posterior& posterior, const Value& heights) {
-  const Tree tree = posterior.tree_at(Parameters({{"heights", heights.to_vector()}}));
-  return std::ranges::min(tree.lengths()) >= 0;
-}
-
 bool is_part_of_a_process(const std::string& name, const Value& x) {
   const std::span numbers = x.doubles();
   const std::size_t width = x.shape()[x.rank() - 1];
@@ -88,10 +82,9 @@ FlatFunction FlatFunction::of_parameters(const Posterior& posterior, bool is_pri
   for (const Parameter& own : posterior.parameters().list()) {
     if (!shapes.contains(own.name)) own.validate();
   }
-  return {shapes, body, [posterior, is_prior](const std::string& name, const Value& x) {
+  return {shapes, body, [posterior](const std::string& name, const Value& x) {
             const Parameters& all = posterior.parameters();
-            return is_in_domain(all.list()[all.select(name).position], x) &&
-                   (!is_prior || name != "heights" || are_in_order(posterior, x));
+            return is_in_domain(all.list()[all.select(name).position], x);
           }};
 }
 

@@ -137,7 +137,7 @@ def test_extreme_values_give_no_error(model):
             assert both({**likelihood.parameters, name: np.full_like(own, extreme)})[0] < 0
 
 
-def test_a_prior_rules_out_heights_that_are_not_in_order():
+def test_a_dated_posterior_rules_out_heights_that_are_not_in_order():
     dated = felsen.Likelihood(
         "data/dated.fasta",
         "data/dated.nwk",
@@ -147,7 +147,7 @@ def test_a_prior_rules_out_heights_that_are_not_in_order():
     )
     prior, at = felsen.jax.log_prior(dated), dated.parameters
     assert np.isfinite(jax.hessian(prior)(at)["clock_rate"]["heights"]).all()
-    assert prior({"heights": at["heights"][::-1]}) == -np.inf
+    assert felsen.jax.log_likelihood(dated)({"heights": at["heights"][::-1]}) == -np.inf
 
 
 def test_pandas_objects_are_read_whole():

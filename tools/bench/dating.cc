@@ -213,22 +213,33 @@ void report_dating_errors(int outbreaks) {
   report_errors({"many mutations", 40, 12, 4, 1500, 0.005}, outbreaks);
 }
 
+// How long the chain needs depends on the data, so each size has several outbreaks.
 void report_dating_growth() {
-  fmt::print("\n| tips to date | seconds | MB | times as long |\n| --- | --- | --- | --- |\n");
+  constexpr std::uint64_t kOutbreaks = 3;
+  fmt::print(
+      "\n| tips to date | seconds for each outbreak | times as long, in all | MB |\n| --- | --- | "
+      "--- | --- |\n");
   double before = 0;
   for (const int tips : {1000, 10'000}) {
-    const TemporaryFolder folder;
-    const fs::path path = folder.path();
-    in_child_process([&] {
-      Random random{1};
-      simulate_outbreak({"", tips, 10, 20, 2000, 0.001}, random).write(path);
-    });
-    const Cost cost = run_felsen(
-        "date", {.alignment = path / "a.fasta", .tree = path / "a.nwk", .dates = path / "a.csv"},
-        path);
-    fmt::print("| {} | {:.1f} | {:.0f} | {} |\n", tips, cost.seconds, cost.peak_megabytes,
-               before > 0 ? fmt::format("{:.1f}", cost.seconds / before) : "");
-    before = cost.seconds;
+    std::vector<double> seconds;
+    double megabytes = 0;
+    for (std::uint64_t seed = 1; seed <= kOutbreaks; ++seed) {
+      const TemporaryFolder folder;
+      const fs::path path = folder.path();
+      in_child_process([&] {
+        Random random{seed};
+        simulate_outbreak({"", tips, 10, 20, 2000, 0.001}, random).write(path);
+      });
+      const Cost cost = run_felsen(
+          "date", {.alignment = path / "a.fasta", .tree = path / "a.nwk", .dates = path / "a.csv"},
+          path);
+      seconds.push_back(cost.seconds);
+      megabytes = std::max(megabytes, cost.peak_megabytes);
+    }
+    const double all = std::reduce(seconds.begin(), seconds.end());
+    fmt::print("| {} | {:.1f} | {} | {:.0f} |\n", tips, fmt::join(seconds, ", "),
+               before > 0 ? fmt::format("{:.1f}", all / before) : "", megabytes);
+    before = all;
   }
 }
 

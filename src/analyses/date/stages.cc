@@ -122,6 +122,7 @@ TimeStart survey(const Likelihood& likelihood, const TimeStart& start, bool move
                  std::uint64_t seed, const Monitor& monitor) {
   TimeChain chain(likelihood, start, moves_root, seed);
   std::vector<int> free_sweeps(start.tips.size());
+  std::vector<Interval> visited(start.tips.size(), {kInfinity, -kInfinity});
   int counted = 0;
   for (int sweep = 0; sweep < kSurveyWarmUp + kSurvey && !is_cancelled(monitor); ++sweep) {
     show_progress(monitor, "looking for wrong dates", 1.0 * sweep / (kSurveyWarmUp + kSurvey));
@@ -130,8 +131,12 @@ TimeStart survey(const Likelihood& likelihood, const TimeStart& start, bool move
     chain.sweep(true, kFirstDoubt * std::pow(kDoubt / kFirstDoubt, cooled));
     if (sweep < kSurveyWarmUp) continue;
     ++counted;
-    for (std::size_t tip = 0; tip < free_sweeps.size(); ++tip)
-      free_sweeps[tip] += chain.state().tips[tip].is_free ? 1 : 0;
+    for (std::size_t tip = 0; tip < free_sweeps.size(); ++tip) {
+      if (!chain.state().tips[tip].is_free) continue;
+      ++free_sweeps[tip];
+      const double height = chain.state().genealogy.nodes[tip].height;
+      visited[tip] = {std::min(visited[tip].low, height), std::max(visited[tip].high, height)};
+    }
   }
   if (counted == 0) return start;
 
@@ -141,7 +146,9 @@ TimeStart survey(const Likelihood& likelihood, const TimeStart& start, bool move
   Genealogy& genealogy = reached.genealogy;
   for (int tip = 0; tip < genealogy.tips(); ++tip) {
     TipTime& own = reached.tips[tip];
-    own.is_free = 2 * free_sweeps[tip] > counted;
+    // One that has passed its own date while it was free was only slow to return.
+    const Interval passed = own.dated ? *own.dated & visited[tip] : Interval{1, 0};
+    own.is_free = 2 * free_sweeps[tip] > counted && passed.low > passed.high;
     double& height = genealogy.nodes[tip].height;
     if (!own.is_free) height = std::clamp(height, own.dated.value().low, own.dated.value().high);
   }

@@ -14,7 +14,9 @@ namespace {
 constexpr double kLater = 0.25;
 /// A wrong date may lie anywhere in this many times that span.
 constexpr double kWrongSpans = 10;
-constexpr int kRootMoves = 4;
+/// The root is the slowest to mix, so it gets a share of each sweep.
+constexpr int kLeastRootMoves = 4;
+constexpr int kTipsPerRootMove = 10;
 
 /// Of the heights of the tips that are bound to their dates.
 double span_of(const TimeStart& start) {
@@ -108,7 +110,10 @@ void TimeChain::sweep(bool adapts, double doubt) {
   if (doubt > 0 && !state_.sampling) state_.sampling.emplace(state_.tips);
   move_heights(state_);
   for (const std::vector<int>& polytomy : polytomies_) move_within(polytomy, state_);
-  for (int i = 0; moves_root_ && i < kRootMoves; ++i) move_root(state_);
+  for (int i = std::max(kLeastRootMoves, state_.genealogy.tips() / kTipsPerRootMove); i > 0; --i) {
+    if (moves_root_) move_root(state_);
+    move_top(state_);
+  }
   if (doubt > 0) doubt_dates(doubt / (kWrongSpans * range_.high), state_);
   parameters_.sweep(state_, adapts);
 }

@@ -52,25 +52,38 @@ void move_height(int node, Interval room, double variance, TimeState& state) {
   if (height > room.low && height < room.high) try_height(node, height, state);
 }
 
+void move_node(int node, TimeState& state) {
+  const Genealogy& genealogy = state.genealogy;
+  const Node& own = genealogy.nodes[node];
+  const double ceiling = own.parent < 0 ? kInfinity : genealogy.nodes[own.parent].height;
+  if (node < genealogy.tips()) {
+    const TipTime& tip = state.tips[node];
+    const Interval room = tip.is_free ? Interval{state.latest, kInfinity} : tip.dated.value();
+    if (room.low < room.high) {
+      move_height(node, room & Interval{-kInfinity, ceiling}, state.clock.variance(own.changes),
+                  state);
+    }
+    return;
+  }
+  double precision = own.parent < 0 ? 0 : 1 / state.clock.variance(own.changes);
+  for (const int child : own.children)
+    precision += 1 / state.clock.variance(genealogy.nodes[child].changes);
+  move_height(node, {genealogy.floor_of(node), ceiling}, 1 / precision, state);
+}
+
 }  // namespace
 
 void move_heights(TimeState& state) {
+  for (int node = 0; node <= state.genealogy.root(); ++node) move_node(node, state);
+}
+
+void move_top(TimeState& state) {
+  constexpr int kDepth = 4;
   const Genealogy& genealogy = state.genealogy;
-  for (int node = 0; node <= genealogy.root(); ++node) {
-    const Node& own = genealogy.nodes[node];
-    const double ceiling = own.parent < 0 ? kInfinity : genealogy.nodes[own.parent].height;
-    if (node < genealogy.tips()) {
-      const TipTime& tip = state.tips[node];
-      const Interval room = tip.is_free ? Interval{state.latest, kInfinity} : tip.dated.value();
-      if (room.low < room.high)
-        move_height(node, room & Interval{-kInfinity, ceiling}, state.clock.variance(own.changes),
-                    state);
-      continue;
-    }
-    double precision = own.parent < 0 ? 0 : 1 / state.clock.variance(own.changes);
-    for (const int child : own.children)
-      precision += 1 / state.clock.variance(genealogy.nodes[child].changes);
-    move_height(node, {genealogy.floor_of(node), ceiling}, 1 / precision, state);
+  int node = genealogy.root();
+  for (int depth = 0; depth < kDepth && node >= genealogy.tips(); ++depth) {
+    move_node(node, state);
+    node = genealogy.nodes[node].children.at(state.random.below(2));
   }
 }
 

@@ -9,6 +9,8 @@ namespace felsen {
 
 /// Each inner node's, and those of the tips that have a span or are free.
 void move_heights(TimeState& state);
+/// Of the first few nodes on a random path down from the root.
+void move_top(TimeState& state);
 
 /// Subtrees of one polytomy change places.
 void move_within(std::span<const int> polytomy, TimeState& state);
