@@ -120,7 +120,8 @@ std::optional<std::string> bias_of_joint_mode(const JointModel& model) {
   const Parameter& rate = model.parameters.list()[model.table.first_with(Role::kClockRate).value()];
   return fmt::format(
       "with a tree prior, fit gives the joint mode, which is biased: the heights come out too "
-      "low{}, by more than the standard errors show. Use sample for estimates and intervals",
+      "low{}, by more than the standard errors show. Use date or sample for estimates and "
+      "intervals",
       rate.is_free() ? ", and " + rate.name + " up to twice too high" : "");
 }
 
