@@ -46,7 +46,7 @@ nb::object to_array(const std::vector<T>& numbers) {
 /// By name. One that is no list has no axis.
 nb::dict to_dict(const Parameters& parameters);
 /// Files may have names in any encoding, whose other bytes are replaced.
-nb::str to_text(std::string_view text);
+nb::str to_text(const std::string& text);
 nb::list to_texts(const std::vector<std::string>& texts);
 
 /// Runs `work` without the GIL.

@@ -30,7 +30,7 @@ nb::dict to_dict(const Parameters& parameters) {
   return named;
 }
 
-nb::str to_text(std::string_view text) {
+nb::str to_text(const std::string& text) {
   return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
 }
 

@@ -212,6 +212,20 @@ TEST(Ancestors, HaveTheStatesOfHighestPosterior) {
   }
 }
 
+// Set free together, its tips would drift off together, and all be named as outliers.
+TEST(Regression, TrustsACladeThatLiesOffTheLineButNoLoneTip) {
+  const Tree tree = testing::ladder(30, 1);
+  const std::vector<std::string> tips = tree.tip_names();
+  DateRanges all;
+  for (const std::string& name : tips) all[name] = {2000, 2000};
+  DateRanges but_one = all;
+  but_one.erase(tips[3]);
+  DateRanges on_line = but_one;
+  for (int i = 15; i < 22; ++i) on_line.erase(tips[i]);
+  EXPECT_THAT(with_far_clades(tree, middle_dates(tree, all), middle_dates(tree, on_line)),
+              ::testing::Pointwise(::testing::NanSensitiveDoubleEq(), middle_dates(tree, but_one)));
+}
+
 TEST(Rooting, KeepsThePathsBetweenTipsAndFindsTheRootOfAPerfectClock) {
   testing::Random random(2);
   const Tree truth = testing::random_tree(random, 9, 1, 3);

@@ -145,8 +145,9 @@ Dating date(const std::vector<Partition>& partitions, const DateRanges& dates,
                         beats_shuffled_times(unclocked, on_line, moves_root, options.seed)};
 
   const auto run = [&](bool doubts_dates) {
-    TimeStart start = first_start(likelihood, unclocked, rough.parameters, dates,
-                                  doubts_dates ? on_line : usual_times(given), model);
+    TimeStart start = first_start(
+        likelihood, unclocked, rough.parameters, dates,
+        doubts_dates ? with_far_clades(unclocked, given, on_line) : usual_times(given), model);
     if (doubts_dates)
       start = survey(likelihood, start, moves_root, Random{options.seed, 0}.bits(), monitor);
     TimeChain chain(likelihood, start, moves_root, Random{options.seed, 1}.bits());

@@ -176,6 +176,22 @@ std::vector<double> trusted_times(const Tree& tree, const std::vector<double>& t
   return best.empty() ? usual : without_far(times, best);
 }
 
+std::vector<double> with_far_clades(const Tree& tree, const std::vector<double>& times,
+                                    const std::vector<double>& trusted) {
+  constexpr std::size_t kReach = 4;
+  std::vector<int> tips;
+  std::ranges::copy_if(tree.postorder(), std::back_inserter(tips),
+                       [&](int node) { return !std::isnan(times[node]); });
+  std::vector<double> kept = trusted;
+  for (std::size_t i = 0; i < tips.size(); ++i) {
+    const auto far = std::count_if(tips.begin() + (i - std::min(i, kReach)),
+                                   tips.begin() + std::min(i + kReach + 1, tips.size()),
+                                   [&](int tip) { return std::isnan(trusted[tip]); });
+    if (far > 2) kept[tips[i]] = times[tips[i]];
+  }
+  return kept;
+}
+
 std::vector<std::size_t> far_points(const RootToTip& line) {
   const auto count = static_cast<int>(line.times.size());
   std::vector<std::string> names;

@@ -24,6 +24,12 @@ std::vector<double> trusted_times(const Tree& tree, const std::vector<double>& t
 /// The same test for the points of a line: the places of those that are far.
 std::vector<std::size_t> far_points(const RootToTip& line);
 
+/// `trusted` with the `times` of those tips back several of whose neighbours are distrusted too.
+/// Slips are independent, so a whole clade that lies off the line tells of its branch, not of its
+/// dates.
+std::vector<double> with_far_clades(const Tree& tree, const std::vector<double>& times,
+                                    const std::vector<double>& trusted);
+
 /// Of the roots for which the line rises, that of least squares. Else it is the midpoint.
 BranchPoint best_root(const Tree& tree, const std::vector<double>& times);
 

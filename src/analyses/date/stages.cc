@@ -16,9 +16,10 @@ namespace {
 constexpr int kSweepsPerGrid = 50;
 constexpr int kSurveyWarmUp = 300;
 constexpr int kSurvey = 200;
-/// The prior share of wrong dates. It starts high, so that the tree is not bent to fit one.
+/// The prior share of wrong dates. It starts high, so that the tree is not bent to fit one, but
+/// only at about so many tips, since a whole clade that is set free can drift away together.
 constexpr double kDoubt = 0.0005;
-constexpr double kFirstDoubt = 1;
+constexpr double kFirstDoubted = 100;
 constexpr int kWarmUp = 150;
 constexpr std::size_t kDraws = 400;
 constexpr int kFirstThinning = 3;
@@ -123,12 +124,13 @@ TimeStart survey(const Likelihood& likelihood, const TimeStart& start, bool move
   TimeChain chain(likelihood, start, moves_root, seed);
   std::vector<int> free_sweeps(start.tips.size());
   std::vector<Interval> visited(start.tips.size(), {kInfinity, -kInfinity});
+  const double first_doubt = std::clamp(kFirstDoubted / start.genealogy.tips(), kDoubt, 1.0);
   int counted = 0;
   for (int sweep = 0; sweep < kSurveyWarmUp + kSurvey && !is_cancelled(monitor); ++sweep) {
     show_progress(monitor, "looking for wrong dates", 1.0 * sweep / (kSurveyWarmUp + kSurvey));
     if (sweep % kSweepsPerGrid == 0) chain.regrid();
     const double cooled = std::min(1.5 * sweep / kSurveyWarmUp, 1.0);
-    chain.sweep(true, kFirstDoubt * std::pow(kDoubt / kFirstDoubt, cooled));
+    chain.sweep(true, first_doubt * std::pow(kDoubt / first_doubt, cooled));
     if (sweep < kSurveyWarmUp) continue;
     ++counted;
     for (std::size_t tip = 0; tip < free_sweeps.size(); ++tip) {
