@@ -195,7 +195,7 @@ TEST(Dating, WhatTheDataCannotTellIsWarnedOf) {
   };
   const std::string undated = R"({"clock": {"dates": null}, "tree": )" + bare_tree();
   EXPECT_EQ(warnings(R"({"tree_prior": null})"), "");
-  EXPECT_THAT(warnings("{}"), says("joint mode", "clock_rate up to twice", "Use sample"));
+  EXPECT_THAT(warnings("{}"), says("joint mode", "clock_rate up to twice", "Use date or sample"));
   EXPECT_THAT(warnings(undated + "}"), says("cannot be told apart", "clock_rate is held"));
   EXPECT_THAT(warnings(undated +
                        R"(, "calibrations": [{"tips": ["alder", "birch"], "distribution": "normal",
