@@ -162,6 +162,33 @@ TEST(RatioTransform, EqualsItsRecursionOnRandomTreesWithLimits) {
   }
 }
 
+TEST(RatioTransform, CurvaturesAreThoseOfASumOfSquaresOverTheBranches) {
+  testing::Random random(5);
+  const TimeTree tree(testing::random_tree(random, 30, 2, 2), {});
+  const std::vector<double> heights = tree.written_heights();
+  std::vector<Interval> limits(heights.size());
+  for (std::size_t i = 0; i < limits.size(); i += 3) limits[i].high = 1.01 * heights[i];
+  const RatioTransform transform(tree, limits);
+  std::vector<double> weights;
+  std::vector<double> above(heights.size());
+  std::vector<double> to_tips(heights.size());
+  for (int node = 0; node < tree.tree().root(); ++node) {
+    weights.push_back(testing::uniform(random, 0.5, 2));
+    (tree.tree().is_tip(node) ? to_tips[tree.place_of(tree.tree().parents()[node])]
+                              : above[tree.place_of(node)]) += weights.back();
+  }
+  const std::vector<double> curvatures = transform.curvatures(heights, above, to_tips);
+
+  for (std::size_t i = 0; i < heights.size(); ++i) {
+    std::vector<double> ratios = transform.ratios(heights);
+    ratios[i] += 1e-7;
+    const Value slopes =
+        (tree.durations(transform.heights(tensor(ratios))) - tree.durations(tensor(heights))) /
+        1e-7;
+    EXPECT_NEAR(curvatures[i], sum(tensor(weights) * slopes * slopes).item(), 1e-5) << i;
+  }
+}
+
 TEST(RatioTransform, LimitsThatClashAreRefused) {
   const TimeTree tree(parse_tree("((a:1,b:1):2,c:3);"), {});
   EXPECT_THAT(error_of([&] { RatioTransform(tree, {{5, 6}, {1, 4}}); }),

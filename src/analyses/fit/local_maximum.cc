@@ -27,6 +27,16 @@ Objective remembering_last(const Objective& objective) {
   };
 }
 
+double at_least(double floor, double curvature) {
+  return curvature > floor && std::isfinite(curvature) ? curvature : floor;
+}
+
+/// What a count of changes is expected to tell of a length. A long branch tells little, since its
+/// changes overwrite each other.
+double information(double length, double sites) {
+  return sites / (length + 0.1 / sites) / (1 + 4 * length * length);
+}
+
 class Curvatures {
  public:
   Curvatures(const JointModel& model, const Coordinates& coordinates, Objective log_density)
@@ -68,9 +78,8 @@ class Curvatures {
       measure_others(x, curvatures);
       last_position_ = x;
     }
-    for (double& curvature : curvatures) {
-      if (!(curvature > 1 && std::isfinite(curvature))) curvature = 1;
-    }
+    for (double& curvature : curvatures) curvature = at_least(1, curvature);
+    if (model_.time_tree && model_.heights().is_free()) measure_ratios(x, curvatures);
     return last_curvatures_ = curvatures;
   }
 
@@ -99,14 +108,45 @@ class Curvatures {
     for (int probe = 0; probe < probes; ++probe) {
       std::vector<double> weights;
       for (const double length : lengths.doubles()) {
-        // A long branch tells little, since its changes overwrite each other.
-        const double information = sites / (length + 0.1 / sites) / (1 + 4 * length * length);
-        weights.push_back(std::copysign(std::sqrt(information), random.uniform() - 0.5));
+        weights.push_back(
+            std::copysign(std::sqrt(information(length, sites)), random.uniform() - 0.5));
       }
       const std::vector<double> slopes = coordinates_.slopes_of_lengths(x, weights);
       for (std::size_t i = 0; i < x.size(); ++i) sums[i] += slopes[i] * slopes[i] / probes;
     }
     return sums;
+  }
+
+  /// Durations are linear in a ratio, so there a branch has the curvature of the changes that it
+  /// shows, which its slope tells. Those that are expected would stiffen every short branch.
+  void measure_ratios(const std::vector<double>& x, std::vector<double>& curvatures) const {
+    constexpr double kLeastShown = 0.1;
+    // Between close dates a ratio hardly matters, and with the usual floor it would creep.
+    constexpr double kLeastOfRatio = 0.01;
+    const TimeTree& tree = model_.time_tree.value();
+    const double sites = model_.site_count();
+    const Parameters here = coordinates_.parameters(x);
+    const std::vector<double> rates = model_.time_model.value().rates(here.tensors()).to_vector();
+    const Parameters own = model_.likelihood_parameters(here);
+    const Evaluation slopes = model_.likelihood.evaluate(model_.topology, own, {.gradient = true});
+
+    std::vector<double> above(tree.internal_nodes().size());
+    std::vector<double> to_tips(above.size());
+    for (int node = 0; node < tree.tree().root(); ++node) {
+      const double shown =
+          at_least(kLeastShown, 1 + slopes.gradient.list()[0].values[node] / sites);
+      (tree.tree().is_tip(node) ? to_tips[tree.place_of(tree.tree().parents()[node])]
+                                : above[tree.place_of(node)]) +=
+          shown * information(own.list()[0].values[node], sites) *
+          std::pow(rates[node % rates.size()], 2);
+    }
+    const std::vector<double> all =
+        coordinates_.ratios().curvatures(here.list()[0].values, above, std::move(to_tips));
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      const auto& [position, entry, link] = coordinates_.axes()[i];
+      if (position == 0 && entry + 1 < all.size())
+        curvatures[i] = at_least(kLeastOfRatio, all[entry]);
+    }
   }
 
   /// By differences of the gradient.

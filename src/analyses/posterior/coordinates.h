@@ -43,6 +43,8 @@ class Coordinates {
   const std::vector<double>& start() const { return start_; }
 
   const JointModel& model() const { return model_; }
+  /// For a model with a clock.
+  const RatioTransform& ratios() const { return ratios_.value(); }
 
   /// The free entries of all parameters in turn.
   ad::Value free_entries(const ad::Value& x) const { return free_entries_({x})[0]; }

@@ -127,4 +127,18 @@ void RatioTransform::choose_idle_ratios(std::span<double> ratios, std::span<cons
   }
 }
 
+std::vector<double> RatioTransform::curvatures(std::span<const double> heights,
+                                               std::span<const double> above,
+                                               std::vector<double> to_tips) const {
+  const std::vector<double> shares = ratios(heights);
+  // Until its turn, a node has the curvature in its height of all branches below it.
+  std::vector<double> all = std::move(to_tips);
+  for (std::size_t i = 0; i < root(); ++i) {
+    const double follows = heights[parents_[i]] < ceilings_[i] ? shares[i] : 0;
+    all[parents_[i]] += above[i] * std::pow(1 - follows, 2) + all[i] * std::pow(follows, 2);
+    all[i] = (above[i] + all[i]) * std::pow(room(i, heights), 2);
+  }
+  return all;
+}
+
 }  // namespace felsen

@@ -36,6 +36,11 @@ class RatioTransform {
   void choose_idle_ratios(std::span<double> ratios, std::span<const double> heights,
                           std::vector<double> slopes) const;
 
+  /// The second derivative in each ratio of a sum over the branches, from those of its terms in
+  /// their durations: of the branch `above` each node, and of all that lead from it `to_tips`.
+  std::vector<double> curvatures(std::span<const double> heights, std::span<const double> above,
+                                 std::vector<double> to_tips) const;
+
  private:
   std::size_t root() const { return limits_.size() - 1; }
   double room(std::size_t place, std::span<const double> heights) const;
