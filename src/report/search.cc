@@ -40,7 +40,8 @@ std::vector<Row> model_rows(const Search& found) {
 std::string models_table(const Search& found) {
   std::string text;
   for (Row& row : model_rows(found)) {
-    for (std::string& cell : row) cell = table_cell(cell);
+    // The others are numbers, whose minus signs must stay as they are.
+    for (std::string& name : std::span(row).first(2)) name = table_cell(name);
     text += join(row, "\t") + "\n";
   }
   return text;

@@ -41,7 +41,7 @@ TEST(SearchJob, WritesAJobThatReproducesItsScoreWithTheChosenModels) {
 
     const std::string model =
         partitions == "null" ? found["model"] : found["partition_models"]["<one>"];
-    EXPECT_THAT(content(prefix + ".models.tsv"), says("\t" + model + "\t"));
+    EXPECT_THAT(content(prefix + ".models.tsv"), says("\t" + model + "\t-"));
     EXPECT_THAT(content(prefix + ".html"), says("class=\"support\""));
     EXPECT_THAT(content(prefix + ".html"), ::testing::Not(says("<one>")));
     // The seed was drawn, and is the stored one.
