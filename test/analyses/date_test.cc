@@ -93,6 +93,19 @@ TEST(Date, GivesNoConfidentDateWithoutASignal) {
   EXPECT_THAT(error_of([&] { example.dated({.tree = example.tree}); }), says("one date"));
 }
 
+TEST(Date, GivesNoIntervalsIfItIsInterruptedEarly) {
+  const Example example;
+  bool is_drawing = false;
+  const Dating dating = date(example.partitions, example.dates, {.tree = example.tree},
+                             {.progress = [&](const std::string& activity,
+                                              double) { is_drawing = activity == "drawing dates"; },
+                              .is_cancelled = [&] { return is_drawing; }});
+  EXPECT_FALSE(dating.has_signal);
+  EXPECT_EQ(dating.date_intervals.back().high, kInfinity);
+  EXPECT_EQ(dating.intervals.at("clock_rate")[0].high, kInfinity);
+  EXPECT_THAT(dating.notes, ::testing::Contains(says("interrupted too early")));
+}
+
 TEST(Date, SaysWhenPriorsAndDatesDisagree) {
   Example example;
   const auto notes_under = [&](const PosteriorOptions& model) {

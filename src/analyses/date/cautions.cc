@@ -45,6 +45,14 @@ void remove_early_limits(Dating& dating) {
     height.high = kInfinity;
 }
 
+void remove_all_limits(Dating& dating) {
+  for (int node = 0; node <= dating.tree.root(); ++node) {
+    if (!dating.tree.is_tip(node) || dating.tip_dates.contains(dating.tree.labels()[node]))
+      dating.date_intervals[node] = {};
+  }
+  for (auto& [name, intervals] : dating.intervals) std::ranges::fill(intervals, Interval());
+}
+
 }  // namespace
 
 Interval require_dates(const Likelihood& likelihood, const DateRanges& dates,
@@ -135,16 +143,24 @@ void add_cautions(const DatingFacts& facts, const DateRanges& dates, const DateO
   };
   const double rate = dating.posterior.parameters()[rate_name()][0];
   const bool is_scale_set = has_scale(options.model, rate);
-  if (!dating.has_signal) {
+  const bool has_mixed = facts.effective_size >= kFewestEffectiveDraws;
+  if (!has_mixed && is_cancelled(monitor)) {
+    dating.has_signal = false;
+    remove_all_limits(dating);
+  } else if (!dating.has_signal) {
     remove_early_limits(dating);
     note(without_signal(options, is_scale_set));
-  } else if (!(facts.effective_size >= kFewestEffectiveDraws) && !is_cancelled(monitor)) {
+  } else if (!has_mixed) {
     note(
         fmt::format("the chain has mixed poorly, with {:.0f} effective draws, so the intervals may "
                     "be too narrow",
                     facts.effective_size));
   }
-  if (is_cancelled(monitor)) note("the run was interrupted, and its estimates are rough");
+  if (is_cancelled(monitor)) {
+    note(has_mixed
+             ? "the run was interrupted, and its estimates are rough"
+             : "the run was interrupted too early for intervals, and its estimates are guesses");
+  }
   const double slope =
       facts.has_sloping_line && dating.root_to_tip ? dating.root_to_tip->slope : rate;
   if (is_scale_given(options.model, [](const Distribution&) { return true; }) &&
@@ -168,7 +184,7 @@ void add_cautions(const DatingFacts& facts, const DateRanges& dates, const DateO
     const auto [low, high] = dating.date_intervals[node];
     const bool is_outlier = std::ranges::count(dating.outliers, name) > 0;
     if (!dating.tree.is_tip(node) || (!is_outlier && dates.contains(name))) continue;
-    if (facts.latest - high < 0.05 * (high - low)) capped.push_back(name);
+    if (std::isfinite(high) && facts.latest - high < 0.05 * (high - low)) capped.push_back(name);
     if (!is_outlier) continue;
     tell(monitor.warn,
          "{}: the date {:.2f} is set aside, since the sequences give {:.2f} ({:.2f} to {:.2f})",
