@@ -41,9 +41,8 @@ std::vector<PartitionSpec> with_job_keys(std::vector<PartitionSpec> specs, const
 DateCollector collect_dates(const Job& job, const std::vector<std::string>& tips) {
   const auto& [path, text, pattern, are_ages] = job.dates.value();
   if (pattern) return dates_from_names(*pattern, tips, are_ages);
-  return dates_from_table(
-      path ? Text::open(*path) : Text::of(text.value(), job.name + ": clock.dates"), tips,
-      are_ages);
+  return dates_from_table(path ? Text::open(*path) : Text::of(text.value(), "clock.dates"), tips,
+                          are_ages);
 }
 
 }  // namespace

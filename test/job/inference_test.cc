@@ -165,6 +165,9 @@ TEST(Dating, AJobMayHoldItsFilesAsText) {
   inner["clock"]["dates"] = {{"text", content("data/dates.csv")}};
   EXPECT_EQ(json::parse(felsen::run_job("evaluate", inner.dump(), "data").each.at(0).text),
             run_job(evaluate, example()).result);
+  inner["clock"]["dates"] = {{"text", "name,date\nalder,2000\nbirch,2001\n"}};
+  EXPECT_THAT(error_of([&] { felsen::run_job("fit", inner.dump(), "data"); }),
+              ::testing::StartsWith("the job: clock.dates"));
 }
 
 TEST(Dating, FitRootsAnUnrootedTreeByItsDates) {

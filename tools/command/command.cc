@@ -67,16 +67,15 @@ class CommandLine {
         ->add_option("--compute", flags.outputs,
                      more +
                          "gradient, prior_gradient, hvp, hessian, score_products, "
-                         "site_log_likelihoods, site_rates, site_classes or ancestral_states; "
-                         "repeat it, or use "
-                         "commas")
+                         "site_log_likelihoods, site_rates, site_classes, positive_selection or "
+                         "ancestral_states; repeat it, or use commas")
         ->type_name("NAME")
         ->delimiter(',')
         ->allow_extra_args(false);
   }
 
   void add_fit_outputs(CLI::App* command) {
-    add_outputs(command, "support, standard_errors, positive_selection, ");
+    add_outputs(command, "support, standard_errors, ");
     command->add_flag("--no-standard-errors", flags.skips_standard_errors,
                       "Leave them out, which saves time");
   }

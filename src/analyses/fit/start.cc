@@ -108,12 +108,13 @@ void move_into_ranges(JointModel& model) {
 
 std::optional<RootToTip> choose_start(JointModel& model, const Monitor& monitor) {
   const auto invalid = std::ranges::count_if(model.tree.lengths(), std::not_fn(is_valid_length));
-  if (invalid > 0) {
+  if (model.time_tree && !model.time_tree->present() && !has_lengths(model.tree)) {
     tell(monitor.warn,
-         "{} of the tree's lengths are missing or negative, and start from valid ones{}", invalid,
-         model.time_tree && !model.time_tree->present() && !has_lengths(model.tree)
-             ? "; all tips are taken to be of one age"
-             : "");
+         "neither dates nor the tree's lengths give the tips' ages, so all tips are taken to be of "
+         "one age");
+  } else if (invalid > 0) {
+    tell(monitor.warn,
+         "{} of the tree's lengths are missing or negative, and start from valid ones", invalid);
   }
   balance_shares(model);
   leave_plateaus(model);
