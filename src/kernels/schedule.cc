@@ -15,6 +15,12 @@ namespace {
 /// Smaller shards would serve more threads, but find fewer repeats.
 constexpr std::size_t kLargestShard = 6000;
 
+/// Among close kin, patterns repeat all the way to the root, and one subtree would hold most of the
+/// work. A few more dense nodes part it into some that suit the cache and the threads.
+bool parts_large_subtree(std::size_t classes, std::size_t rows_below, std::size_t patterns) {
+  return 5 * classes > 3 * patterns && rows_below > 4 * patterns;
+}
+
 class Planner {
  public:
   Planner(const TipData& tips, std::size_t range, Shard& shard)
@@ -24,6 +30,7 @@ class Planner {
         table_(shard.patterns),
         code_count_(tips.code_bound),
         classes_(shard.nodes.size()),
+        subtree_rows_(shard.nodes.size()),
         row_of_code_(code_count_) {
     shard.rows.reserve(kLargestBlock + 16 * shard.patterns);
     shard.rows.resize(kLargestBlock);
@@ -34,6 +41,7 @@ class Planner {
     for (std::int32_t i = 0; i < std::ssize(shard_.nodes); ++i) {
       PlannedNode& node = shard_.nodes[i];
       node.is_tip() ? plan_tip(node) : plan_join(node, classes_[i]);
+      subtree_rows_[i] = node.row_count + (node.is_tip() ? 0 : rows_below(node));
       std::vector<std::int32_t>& region = (node.is_dense ? shard_.dense : shard_.repeats).nodes;
       node.place = region.size();
       region.push_back(i);
@@ -95,6 +103,10 @@ class Planner {
     });
   }
 
+  std::size_t rows_below(const PlannedNode& node) const {
+    return subtree_rows_[node.left] + subtree_rows_[node.right];
+  }
+
   void plan_join(PlannedNode& node, Classes& classes) {
     node.is_dense = node.branch == kRootBranch || shard_.nodes[node.left].is_dense ||
                     shard_.nodes[node.right].is_dense;
@@ -105,7 +117,8 @@ class Planner {
           return table_.pair_up(a, a_count, b, b_count, classes.data());
         });
       });
-      node.is_dense = is_nearly_dense(node.row_count, shard_.patterns);
+      node.is_dense = is_nearly_dense(node.row_count, shard_.patterns) ||
+                      parts_large_subtree(node.row_count, rows_below(node), shard_.patterns);
     }
     if (node.is_dense) {
       node.row_count = 1;
@@ -141,6 +154,8 @@ class Planner {
   std::size_t code_count_;
   /// By node, until its parent is planned.
   std::vector<Classes> classes_;
+  /// By node, with its own.
+  std::vector<std::size_t> subtree_rows_;
   std::vector<Classes> spare_;
   std::vector<std::uint32_t> row_of_code_;
   std::vector<std::uint16_t> no_data_;
