@@ -1,6 +1,7 @@
 #include "src/likelihood/evaluation.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "felsen/ad.h"
 #include "src/ad/lists.h"
@@ -156,7 +157,8 @@ class Evaluator {
           if (pattern >= first && pattern < first + count) {
             const double* from = own + (pattern - first) * width;
             // A known length is copied inline, which for DNA saves a call per site.
-            width == 4 ? std::copy_n(from, 4, next) : std::copy_n(from, width, next);
+            width == 4 ? std::memcpy(next, from, 4 * sizeof(double))
+                       : std::memcpy(next, from, width * sizeof(double));
           }
           next += width;
         }
