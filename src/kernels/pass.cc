@@ -120,9 +120,7 @@ class Pass {
     };
     const std::size_t rows = region.kept_rows * (&region == &shard_.dense ? shard_.patterns : 1);
     const std::size_t steps = commons_.is_gradient ? 2 : 1;
-    // Wide rows, the tips' adjoints and those of a shared branch have one table for all.
-    if (!commons_.wide.empty() || options_.adjoints.of_tips || shard_.shares_branches ||
-        steps * rows * commons_.matrices_size() < kSmallestSharedWork) {
+    if (has_common_table_ || steps * rows * commons_.matrices_size() < kSmallestSharedWork) {
       work(0);
     } else {
       options_.threads.for_each(std::min(jobs, options_.threads.count()), std::ref(work));
@@ -140,7 +138,7 @@ class Pass {
       all.emplace_back(nodes + shard_.subtree_starts[i - 1], nodes + shard_.subtree_starts[i]);
     }
     if (is_reversed) std::ranges::reverse(all);
-    if (options_.threads.count() > 1) {
+    if (options_.threads.count() > 1 && !has_common_table_) {
       std::ranges::sort(all, std::greater(), [&](Subtree subtree) {
         return shard_.nodes[subtree.back()].kept_in_subtree_at;
       });
@@ -196,6 +194,10 @@ class Pass {
   Commons commons_;
   const Shard& shard_ = commons_.shard;
   const PassOptions& options_ = commons_.options;
+  /// Wide rows, the tips' adjoints and those of a shared branch have one table for all nodes, which
+  /// must then come on one thread and in their own order.
+  const bool has_common_table_ =
+      !commons_.wide.empty() || options_.adjoints.of_tips || shard_.shares_branches;
   /// Then only the root has adjoints.
   const bool is_idle_ = has_no_weight(commons_.arrays);
   const std::size_t block_ = block_size();

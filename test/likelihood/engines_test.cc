@@ -215,10 +215,9 @@ TEST(Engines, BranchesThatShareTheirMatricesAddUpOnAnyThreads) {
       return pruning.log_likelihood(rows, process);
     })({ad::eye(4) * 0.8 + 0.05})[0];
   };
-  const ad::Value expected = gradient(topology, 1);
-  for (int turn = 0; turn < 5; ++turn) {
-    EXPECT_TRUE(near(gradient(all_on_the_first, 2), expected.to_vector()));
-  }
+  const std::vector<double> on_one = gradient(all_on_the_first, 1).to_vector();
+  EXPECT_TRUE(near(gradient(topology, 1), on_one));
+  for (int turn = 0; turn < 5; ++turn) EXPECT_EQ(gradient(all_on_the_first, 2).to_vector(), on_one);
 }
 
 TEST(Engines, NodesBelowBranchesThatShareTheirMatricesKeepTheirOwnStates) {
