@@ -27,7 +27,7 @@ std::string to_html(const Dating& dating, std::string_view title) {
         const Interval limits = found == dating.intervals.end() ? Interval() : found->second[entry];
         return Row{figure(own.values[entry]), figure(limits.low), figure(limits.high)};
       });
-  page.add_heading("Densities");
+  if (!dating.draws.empty()) page.add_heading("Densities");
   for (const auto& [label, draws] : dating.draws) {
     if (!label.ends_with(']')) page.add_figure(report::density_figure(label, draws));
   }

@@ -66,7 +66,8 @@ void add_tree(Page& page, const JointModel& model, const Parameters& at,
     if (!std::isfinite(bars[i].high)) continue;
     intervals[times.internal_nodes()[i]] = {present - bars[i].high, present - bars[i].low};
   }
-  if (!bars.empty()) page.add_paragraph(bar_meaning);
+  if (std::ranges::any_of(bars, [](Interval bar) { return std::isfinite(bar.high); }))
+    page.add_paragraph(bar_meaning);
   page.add_figure(tree_figure(model.tree, places, intervals,
                               times.present() ? "year" : "time, from the youngest tip"));
 }

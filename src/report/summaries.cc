@@ -126,9 +126,10 @@ std::string to_summary(const Sample& sampled) {
 std::string to_summary(const Dating& dating) {
   const std::size_t outliers = dating.outliers.size();
   return summary_of(JointModel::of(dating.posterior), dating.posterior.parameters(),
-                    !dating.has_signal ? "No temporal signal was found, so these are guesses:"
-                                       : fmt::format("Dates set aside: {}. Dates estimated: {}.",
-                                                     outliers, dating.tip_dates.size()),
+                    dating.draws.empty() ? "The run was interrupted, so these are guesses:"
+                    : !dating.has_signal ? "There is no temporal signal, so these are guesses:"
+                                         : fmt::format("Dates set aside: {}. Dates estimated: {}.",
+                                                       outliers, dating.tip_dates.size()),
                     dating.date_intervals.back(), [&](const Parameter& own) {
                       const auto found = dating.intervals.find(own.name);
                       return found == dating.intervals.end() ? Interval() : found->second[0];

@@ -103,7 +103,9 @@ TEST(Date, GivesNoIntervalsIfItIsInterruptedEarly) {
   EXPECT_FALSE(dating.has_signal);
   EXPECT_EQ(dating.date_intervals.back().high, kInfinity);
   EXPECT_EQ(dating.intervals.at("clock_rate")[0].high, kInfinity);
-  EXPECT_THAT(dating.notes, ::testing::Contains(says("interrupted too early")));
+  EXPECT_THAT(to_summary(dating), says("interrupted"));
+  EXPECT_THAT(to_html(dating, ""), says("interrupted too early"));
+  EXPECT_THAT(to_html(dating, ""), ::testing::Not(says("central 95%")));
 }
 
 TEST(Date, SaysWhenPriorsAndDatesDisagree) {

@@ -51,6 +51,7 @@ void remove_all_limits(Dating& dating) {
       dating.date_intervals[node] = {};
   }
   for (auto& [name, intervals] : dating.intervals) std::ranges::fill(intervals, Interval());
+  dating.draws.clear();
 }
 
 }  // namespace
@@ -186,9 +187,9 @@ void add_cautions(const DatingFacts& facts, const DateRanges& dates, const DateO
     if (!dating.tree.is_tip(node) || (!is_outlier && dates.contains(name))) continue;
     if (std::isfinite(high) && facts.latest - high < 0.05 * (high - low)) capped.push_back(name);
     if (!is_outlier) continue;
-    tell(monitor.warn,
-         "{}: the date {:.2f} is set aside, since the sequences give {:.2f} ({:.2f} to {:.2f})",
-         name, (dates.at(name).low + dates.at(name).high) / 2, dating.dates[node], low, high);
+    tell(monitor.warn, "{}: the date {:.2f} is set aside, since the sequences give {:.2f}{}", name,
+         (dates.at(name).low + dates.at(name).high) / 2, dating.dates[node],
+         std::isfinite(high) ? fmt::format(" ({:.2f} to {:.2f})", low, high) : "");
   }
   if (!capped.empty()) {
     note(fmt::format(
