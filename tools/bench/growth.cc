@@ -5,8 +5,8 @@
 #include <fstream>
 #include <numeric>
 
-#include "felsen/ad.h"
 #include "felsen/fit.h"
+#include "src/analyses/posterior/coordinates.h"
 #include "src/job/commands.h"
 #include "tools/bench/commands.h"
 #include "tools/bench/timing.h"
@@ -48,12 +48,14 @@ class Problem {
     if (size.is_dated) options_ = {.clock = Clock(), .values = {{"clock_rate", {1}}}};
   }
 
-  /// As an optimiser or a sampler calls it.
+  /// As the optimiser calls it, through its coordinates.
   std::function<void()> gradient() const {
     const Posterior posterior(likelihood_, tree_, options_);
-    const ad::Function traced(ad::value_and_grad(
-        [posterior](const ad::Values& values) { return posterior.log_likelihood(values); }));
-    return [traced, values = posterior.parameters().tensors()] { traced(values); };
+    const auto coordinates =
+        std::make_shared<Coordinates>(JointModel::of(posterior), Purpose::kOptimizing);
+    return [posterior, coordinates, slopes = coordinates->start()]() mutable {
+      coordinates->log_density()(coordinates->start(), slopes);
+    };
   }
 
   void fit() const {
@@ -88,9 +90,8 @@ std::vector<double> time_both(const Growth& growth, int turns) {
   const Problem small(growth.small);
   const Problem large(growth.large);
   std::vector<double> t = time_interleaved({{small.gradient()}, {large.gradient()}}, turns);
-  for (const Problem* problem : {&small, &large}) {
-    t.push_back(seconds_for({[&] { problem->fit(); }}));
-  }
+  t.push_back(time_interleaved({{[&] { small.fit(); }}}, 3)[0]);
+  t.push_back(seconds_for({[&] { large.fit(); }}));
   return t;
 }
 

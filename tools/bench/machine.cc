@@ -71,12 +71,12 @@ void report_threads(const std::vector<Workload>& workloads, int turns) {
   constexpr int kUnrelated = 4;
   const Threads both(2);
   for (const Workload& workload : workloads) {
-    const auto gradient_on = [&](int threads) {
-      return workload.likelihood({.threads = threads})
-          .evaluate(workload.trees[0], {.gradient = true})
-          .gradient.entries();
+    const auto numbers_on = [&](int threads) {
+      const Evaluation result =
+          workload.likelihood({.threads = threads}).evaluate(workload.trees[0], {.gradient = true});
+      return std::pair(result.log_likelihood, result.gradient.entries());
     };
-    if (gradient_on(1) != gradient_on(2)) throw std::runtime_error("threads change the gradient");
+    if (numbers_on(1) != numbers_on(2)) throw std::runtime_error("threads change the result");
 
     std::vector<Repeated> unrelated = {{workload, kFullGradient}, {workload, kFullGradient}};
     const auto run_unrelated = [&](std::size_t thread) {
