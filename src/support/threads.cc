@@ -34,6 +34,13 @@ class TaskScope {
   const Threads* outer_;
 };
 
+/// Makes a call as its scope ends, by an exception too.
+template <class Call>
+struct AtExit {
+  ~AtExit() { call(); }
+  Call call;
+};
+
 }  // namespace
 
 struct Threads::Arena {
@@ -75,17 +82,17 @@ void Threads::for_each(std::size_t tasks, const std::function<void(std::size_t)>
   char ended = 0;
   const auto run = [&, question = CancellationScope::current()](std::size_t i) {
     __tsan_acquire(&began);
+    const AtExit end{[&] { __tsan_release(&ended); }};
     const CancellationScope scope(question);
     const TaskScope within(*this);
     throw_if_cancelled();
     task(i);
-    __tsan_release(&ended);
   };
   __tsan_release(&began);
+  const AtExit join{[&] { __tsan_acquire(&ended); }};
   arena_->arena.execute([&] {
     tbb::this_task_arena::isolate([&] { tbb::parallel_for(std::size_t{0}, tasks, run); });
   });
-  __tsan_acquire(&ended);
 }
 
 }  // namespace felsen
